@@ -1,0 +1,79 @@
+"""Timing and the rows of the table. Each ``speed_<area>.py`` has a function ``rows()`` that yields them."""
+
+import os
+import subprocess
+import sys
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(os.environ.get("GENESIFT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
+
+
+@dataclass(frozen=True)
+class Row:
+    feature: str
+    #: "estimator", "tl", "function", "CLI" or "R".
+    interface: str
+    data: str
+    seconds: float
+    peer: str = ""
+    peer_seconds: float | None = None
+    #: The ratio aimed at.
+    target: float = 2.0
+    note: str = ""
+
+
+def timed(function: Callable[[], object], budget: float = 0.5, warm: bool = True) -> float:
+    """The median time of the calls that fit the budget, after one to warm up unless ``warm`` is off."""
+    if warm:
+        function()
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 25:
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times))
+
+
+def peak_bytes(function: Callable[[], object]) -> int:
+    """The most memory that a call holds at once, as traced by Python, NumPy and numba."""
+    tracemalloc.start()
+    try:
+        function()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def command_seconds(*arguments: object, **environment: str) -> float:
+    """The time of a whole process, start-up included."""
+    start = time.perf_counter()
+    subprocess.run([str(a) for a in arguments], check=True, capture_output=True, env=os.environ | environment)
+    return time.perf_counter() - start
+
+
+def cli_seconds(*arguments: object, **environment: str) -> float:
+    """The time of a ``genesift`` command."""
+    return command_seconds(Path(sys.executable).with_name("genesift"), *arguments, **environment)
+
+
+def r_numbers(code: str, *arguments: object) -> list[float]:
+    """Run R code and return the numbers on the last line that it prints."""
+    command = ["Rscript", "-e", code, *map(str, arguments)]
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return [float(word) for word in output.strip().splitlines()[-1].split()]
+
+
+def microarray(n_samples: int = 146, n_genes: int = 54_613, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
+    """Log intensities in which 50 genes mark each class, and the labels."""
+    rng = np.random.default_rng(0)
+    y = rng.permutation(np.arange(n_samples) * n_classes * 7 // (n_samples * 8))
+    X = rng.normal(rng.uniform(4, 12, n_genes), rng.uniform(0.2, 1, n_genes), (n_samples, n_genes))
+    for k in range(n_classes):
+        X[np.ix_(y == k, rng.choice(n_genes, 50, replace=False))] += 0.6
+    return X, y

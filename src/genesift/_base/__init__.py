@@ -1,0 +1,1 @@
+"""Errors, logging, progress, seeds, parallel work and compilation."""

@@ -1,0 +1,1 @@
+"""Statistics on dense, sparse and streamed matrices, shared by every method."""

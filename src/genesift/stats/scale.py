@@ -1,0 +1,76 @@
+"""What scale expression values are on, so that raw and logged data are never mixed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from .._base.errors import InputError
+from .._base.types import Matrix
+from .matrix import row_blocks
+
+_SAMPLED = 20_000
+#: Logarithms of expression stay below this.
+_LOG_CEILING = 30.0
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A sketch of a matrix's non-zero values."""
+
+    #: The 99th percentile of their size.
+    high: float
+    whole: bool
+    negative: bool
+    n_values: int
+
+    @property
+    def counts(self) -> bool:
+        """Whole numbers, none negative, and more than on/off or genotype codes."""
+        return self.whole and not self.negative and self.high > 2
+
+    @property
+    def unlogged(self) -> bool:
+        """Too large to be logarithms."""
+        return self.high > 100
+
+    @property
+    def logged(self) -> bool:
+        """Small fractions, as logarithms are."""
+        return not self.whole and self.high < _LOG_CEILING
+
+
+def measure_scale(X: Matrix) -> Scale:
+    """Sketch ``X`` from a fixed sample of its values."""
+    block = next(row_blocks(X))[1]
+    if block.size <= _SAMPLED:
+        values = block.data if sparse.issparse(block) else block.ravel()
+    else:
+        at = (np.arange(_SAMPLED) * 0.6180339887498949 % 1 * block.size).astype(np.int64)
+        values = block.data[at] if sparse.issparse(block) else block[np.divmod(at, block.shape[1])]
+    values = values[np.isfinite(values) & (values != 0)].astype(np.float64)
+    if not len(values):
+        return Scale(0.0, True, False, 0)
+    rank = int(0.99 * (len(values) - 1) + 0.5)
+    high = float(np.partition(np.abs(values), rank)[rank])
+    return Scale(high, bool((values == np.round(values)).all()), bool(values.min() < 0), len(values))
+
+
+def _plainly_raw(raw: Scale, logged: Scale) -> bool:
+    if not logged.logged or logged.n_values < 20:
+        return False
+    return (raw.unlogged and raw.high > 10 * logged.high) or (raw.counts and raw.high > 2 * logged.high)
+
+
+def check_same_scale(training: Scale, new: Scale) -> None:
+    """Refuse new data that is plainly raw where the training data was logged, or the reverse."""
+    if _plainly_raw(new, training):
+        cause = "The new data looks raw, but the model was trained on a log scale"
+    elif _plainly_raw(training, new):
+        cause = "The new data looks logged, but the model was trained on a raw scale"
+    else:
+        return
+    raise InputError(
+        f"{cause}: values reach about {new.high:,.4g} here and {training.high:,.4g} in training. "
+        "Give the new data on the scale of the training data."
+    )
