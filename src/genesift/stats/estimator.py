@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from .._base.errors import InputError, listing
@@ -14,7 +14,7 @@ from .._base.log import logger
 from .._base.types import Array, Ints, Matrix
 from .folds import group_codes
 from .labels import class_labels
-from .matrix import as_matrix, gene_names, take_columns, take_rows
+from .matrix import as_matrix, gene_names, take_columns, take_rows, with_genes
 from .scale import check_same_scale, measure_scale
 
 
@@ -103,6 +103,44 @@ class GeneEstimator(BaseEstimator):
     def _new_values(self, X: Any, columns: Ints) -> Matrix:
         """The given training columns of new data, in memory. Sparse stays sparse, and NaN stays."""
         return take_columns(*self._locate(X, columns))
+
+
+class GeneTransformer(TransformerMixin, GeneEstimator):
+    """Base of the pipeline steps. Genes that come in with names go out with names."""
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the genes that come out."""
+        self._check_fitted()
+        names = self._names if input_features is None else input_features
+        return np.array([f"x{i}" for i in range(self.n_features_in_)] if names is None else names, dtype=object)
+
+    def _named(self, values: Matrix, names: Any, X: Any) -> Any:
+        """The result of transforming ``X``, with its sample names too."""
+        result = with_genes(values, None if gene_names(X) is None else names)
+        if isinstance(result, pd.DataFrame) and isinstance(X, pd.DataFrame):
+            result.index = X.index
+        return result
+
+
+class GeneSubset(GeneTransformer):
+    """Base of the steps that keep some genes: ``fit`` sets ``columns_`` to their ascending positions."""
+
+    columns_: Ints
+
+    def transform(self, X: Any) -> Any:
+        """Keep the chosen genes, in the order of the training columns."""
+        self._check_fitted()
+        names = None if self._names is None else self._names[self.columns_]
+        return self._named(self._new_values(X, self.columns_), names, X)
+
+    def get_support(self, indices: bool = False) -> Array:
+        """Which training columns are kept: a mask, or their positions."""
+        self._check_fitted()
+        return self.columns_ if indices else np.isin(np.arange(self.n_features_in_), self.columns_)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """The names of the kept genes."""
+        return super().get_feature_names_out(input_features)[self.columns_]
 
 
 def _match(trained: Array, columns: Ints, names: pd.Index) -> Ints:

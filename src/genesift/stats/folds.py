@@ -80,3 +80,13 @@ def make_folds(cv: Any, codes: Ints, groups: Ints | None = None, random_state: i
             "Give a number of folds, or a splitter that respects groups, such as StratifiedGroupKFold."
         )
     return folds
+
+
+def subsample(codes: Ints, limit: int, random_state: int | None = 0) -> Ints:
+    """The positions of at most about ``limit`` samples, drawn evenly from the classes so that rare ones stay."""
+    if len(codes) <= limit:
+        return np.arange(len(codes))
+    order = np.lexsort((np.random.default_rng(random_state).random(len(codes)), codes))
+    counts = np.bincount(codes)
+    turn = np.arange(len(codes)) - np.repeat(counts.cumsum() - counts, counts)
+    return np.sort(order[np.argsort(turn, kind="stable")[: max(limit, 2 * len(counts))]])

@@ -8,7 +8,8 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from .matrix import map_gene_blocks, read_only, refuse_infinite, row_blocks
+from .matrix import map_gene_blocks, refuse_infinite, row_blocks
+from .sparse import parts
 
 
 @dataclass(frozen=True)
@@ -143,11 +144,10 @@ def _sparse(X: Matrix, codes: Ints, n_classes: int) -> tuple[Floats, bool]:
     missing = np.zeros((n_classes, X.shape[1]))
     by_row = X.format == "csr"
     if by_row:  # one class or some genes for each thread, so that none writes where another does
-        parts = [np.flatnonzero(codes == k) for k in range(n_classes)]
+        tasks = [np.flatnonzero(codes == k) for k in range(n_classes)]
     else:
-        parts = [np.arange(part.start, part.stop) for part in slices(X.shape[1], 512)]
-    arrays = read_only(X.data), read_only(X.indices), read_only(X.indptr)
-    thread_map(lambda lines: _sparse_moments(*arrays, by_row, lines, codes, cells, missing), parts)
+        tasks = [np.arange(part.start, part.stop) for part in slices(X.shape[1], 512)]
+    thread_map(lambda lines: _sparse_moments(*parts(X), by_row, lines, codes, cells, missing), tasks)
     sums = np.ascontiguousarray(cells.transpose(2, 0, 1))
     finite = _centre(sums, 0, X.shape[1])
     zeros = np.bincount(codes[codes >= 0], minlength=n_classes)[:, None] - sums[0] - missing

@@ -1,0 +1,164 @@
+"""What every selector takes and gives: labelled data with its shared intermediate results, and a ranking."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .._base.errors import InputError, check_count
+from .._base.types import Array, Bools, Floats, Ints, Matrix
+from ..stats.folds import subsample
+from ..stats.matrix import in_memory, take_rows
+from ..stats.moments import Moments, class_moments
+from ..stats.ranks import RankSums, rank_sums
+from ..stats.standardised import Standardised
+
+T = TypeVar("T")
+
+#: Scores this close, relative to their size, are equal: they differ by rounding alone.
+TIE = 1e-11
+
+
+@dataclass(frozen=True)
+class Options:
+    """The settings of the selectors; :class:`~genesift.GeneSelector` describes them."""
+
+    equal_var: bool = False
+    n_neighbors: int = 10
+    n_anchors: int | None = None
+    n_eigengenes: int = 2
+    srss_weights: Sequence[float] | None = None
+    list_length: int = 100
+    method_weights: Mapping[str, float] | None = None
+    max_samples: int = 1000
+    random_state: int | None = 0
+
+    def __post_init__(self) -> None:
+        for name, least in ("n_neighbors", 1), ("n_eigengenes", 0), ("list_length", 1), ("max_samples", 4):
+            check_count(name, getattr(self, name), least)
+        if self.n_anchors is not None:
+            check_count("n_anchors", self.n_anchors)
+        weights = self.srss_weights
+        if weights is not None and (len(weights) != self.n_eigengenes + 1 or min(weights) < 0):
+            raise InputError(
+                f"srss_weights is {weights!r}. Give {self.n_eigengenes + 1} numbers, none negative: "
+                "one for the class, then one for each eigengene."
+            )
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """One method's verdict on every gene."""
+
+    scores: Floats
+    #: The ranked genes, best first. Only stepwise regression leaves some out.
+    order: Ints
+    #: Computes the p-values, which cross-validation never needs.
+    p_values: Callable[[], Floats] | None = None
+
+    @property
+    def ranks(self) -> Array:
+        """1 for the best gene; NaN for an unranked one."""
+        n = len(self.scores)
+        ranks = np.empty(n, np.int64) if len(self.order) == n else np.full(n, np.nan)
+        ranks[self.order] = np.arange(1, len(self.order) + 1)
+        return ranks
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Labelled samples. What several selectors need is worked out once, on first use."""
+
+    X: Matrix
+    codes: Ints
+    n_classes: int
+    #: Whatever sorts the genes by name; None for the order of the columns.
+    names: Array | None = None
+    options: Options = Options()
+    memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def once(self, key: str, compute: Callable[[], T]) -> T:
+        """Remember a result. (``cached_property`` would make folds on other threads wait in Python 3.11.)"""
+        if key not in self.memory:
+            self.memory[key] = compute()
+        return self.memory[key]
+
+    @property
+    def moments(self) -> Moments:
+        return self.once("moments", lambda: class_moments(self.X, self.codes, self.n_classes))
+
+    @property
+    def total(self) -> Moments:
+        return self.once("total", self.moments.pooled)
+
+    @property
+    def constant(self) -> Bools:
+        return self.once("constant", lambda: self.total.squares[0] == 0)
+
+    @property
+    def standardised(self) -> Standardised:
+        return self.once("standardised", lambda: Standardised(self.X, self.total))
+
+    def rank_sums(self, gaps: bool) -> RankSums:
+        gaps |= "rank sums True" in self.memory
+        return self.once(f"rank sums {gaps}", lambda: rank_sums(self.X, self.codes, self.n_classes, gaps))
+
+    @property
+    def name_ranks(self) -> Ints:
+        """Each gene's place in the order of names."""
+        return self.once("name ranks", lambda: _places(self.names, self.X.shape[1]))
+
+    def on_rows(self, rows: Ints) -> "Problem":
+        """The same problem on some of the samples. Classes that are absent there drop out."""
+        present, codes = np.unique(self.codes[rows], return_inverse=True)
+        return replace(self, X=take_rows(self.X, rows), codes=codes, n_classes=len(present), names=self.name_ranks)
+
+    @property
+    def small(self) -> "Problem":
+        """This problem in memory, with at most ``max_samples`` samples, for methods that compare all pairs."""
+        rows = subsample(self.codes, self.options.max_samples, self.options.random_state)
+        if len(rows) == len(self.codes) and isinstance(self.X, np.ndarray):
+            return self
+        return self.once("small", lambda: replace(part := self.on_rows(rows), X=in_memory(part.X)))
+
+    def sort(self, scores: Floats, genes: Ints | None = None) -> Ints:
+        """Order genes (default: all) by falling score, and equal scores by name."""
+        order = np.argsort(-scores)
+        falling = scores[order]
+        order = order if genes is None else genes[order]
+        equal = falling[1:] >= falling[:-1] * (1 - TIE * np.sign(falling[:-1]))
+        if equal.any():
+            run = np.concatenate([[0], np.cumsum(~equal)])
+            at = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
+            tied = order[at]
+            if self.names is not None and 10 * len(at) < len(self.names):  # sorting all names takes milliseconds
+                tied = np.sort(tied)
+                run_of = np.empty(len(self.names), np.int64)
+                run_of[order[at]] = run[at]
+                key = run_of[tied] * len(at) + _places(self.names[tied], len(at))
+            else:
+                key = run[at] * self.X.shape[1] + self.name_ranks[tied]
+            order[at] = tied[np.argsort(key)]
+        return order
+
+    def ranking(self, scores: Floats, p_values: Callable[[], Floats] | None = None) -> Ranking:
+        """Rank by score. A gene that is constant or cannot be tested (NaN) comes last, with score 0 and p = 1."""
+        void = self.constant | np.isnan(scores)
+        order = self.sort(np.where(void, -np.inf, scores))
+        return Ranking(np.where(void, 0.0, scores), order, p_values and (lambda: np.where(void, 1.0, p_values())))
+
+
+def _places(names: Array | None, n: int) -> Ints:
+    places = np.arange(n)
+    if names is not None:
+        order = sorted(range(n), key=names.tolist().__getitem__) if names.dtype == object else np.argsort(names)
+        places[order] = np.arange(n)
+    return places
+
+
+def ordered(order: Ints, n_genes: int) -> Ranking:
+    """The ranking of a method that gives only an order: scores count down to 1, and are 0 for unranked genes."""
+    scores = np.zeros(n_genes)
+    scores[order] = np.arange(len(order), 0, -1)
+    return Ranking(scores, order)

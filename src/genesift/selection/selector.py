@@ -1,0 +1,109 @@
+"""The selectors as a scikit-learn transformer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+
+from .._base.errors import check_count
+from .._base.types import Array
+from ..stats.estimator import GeneSubset
+from ..stats.testing import fdr
+from .fusion import overlap
+from .problem import Options, Problem
+from .registry import rank
+
+
+class GeneSelector(GeneSubset):
+    """Rank genes by how well they separate classes, and keep the best.
+
+    Parameters
+    ----------
+    method
+        ``fisher``, ``relieff``, ``ttest``, ``ks``, ``kruskal``, ``stepwise``, ``correlation``, ``svm_rfe``,
+        ``srss``, ``pearson`` or ``moderated_t``; ``fusion`` of the first eight; or a list of names to fuse.
+    n_genes
+        How many to keep, at most.
+    equal_var
+        ``ttest``: pool the variances (Student's t, the plain F) in place of Welch's test.
+    n_neighbors, n_anchors
+        ``relieff``: neighbours from each class, and how many samples are anchors (default: all).
+    n_eigengenes, srss_weights
+        ``srss``: how many eigengenes, and the weights of the squared terms, the class's first.
+    list_length, method_weights
+        Fusion: how many genes each method contributes, and weights by method name (default: 1).
+    max_samples, random_state
+        ``relieff`` and ``svm_rfe`` compare all pairs of samples; beyond this many they use a seeded subsample.
+
+    Attributes
+    ----------
+    scores_, ranks_
+        For each gene: larger is better, and 1 is best. ``stepwise`` leaves most ranks NaN.
+    pvalues_, qvalues_
+        P-values and their Benjamini-Hochberg FDR, or None for a method that has no test.
+    genes_
+        The kept genes, best first: names where ``X`` had them, else column positions.
+    overlap_
+        For a fusion, how many genes each pair of methods' lists share; else None.
+    n_unlabelled_
+        How many samples were left out for having no label.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> selector = gs.GeneSelector("ttest", n_genes=3).fit(adata.to_df(), adata.obs["mll"])
+    >>> selector.transform(adata.to_df()).shape
+    (128, 3)
+    """
+
+    def __init__(
+        self,
+        method: str | Sequence[str] = "fusion",
+        n_genes: int = 100,
+        *,
+        equal_var: bool = False,
+        n_neighbors: int = 10,
+        n_anchors: int | None = None,
+        n_eigengenes: int = 2,
+        srss_weights: Sequence[float] | None = None,
+        list_length: int = 100,
+        method_weights: Mapping[str, float] | None = None,
+        max_samples: int = 1000,
+        random_state: int | None = 0,
+    ) -> None:
+        self.method = method
+        self.n_genes = n_genes
+        self.equal_var = equal_var
+        self.n_neighbors = n_neighbors
+        self.n_anchors = n_anchors
+        self.n_eigengenes = n_eigengenes
+        self.srss_weights = srss_weights
+        self.list_length = list_length
+        self.method_weights = method_weights
+        self.max_samples = max_samples
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _options(self) -> Options:
+        return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rank the genes (columns) of ``X``."""
+        n_genes, options = check_count("n_genes", self.n_genes), self._options()
+        data = self._training(X, y)
+        ranking, by_method = rank(Problem(data.X, data.codes, len(data.classes), self._names, options), self.method)
+        self.scores_, self.ranks_ = ranking.scores, ranking.ranks
+        self.pvalues_ = ranking.p_values() if ranking.p_values else None
+        self.overlap_ = overlap(by_method, self.list_length) if len(by_method) > 1 else None
+        self.genes_ = self._genes(ranking.order[:n_genes])
+        self.columns_ = np.sort(ranking.order[:n_genes])
+        return self
+
+    @property
+    def qvalues_(self) -> Array | None:
+        return None if self.pvalues_ is None else fdr(self.pvalues_)
