@@ -1,0 +1,153 @@
+"""``gs.read``: choose the reader, then join the annotations."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._base.errors import InputError, check_choice, warn
+from .._base.log import logger
+from .._base.types import FilePath
+from . import arff, cls, excel, gct, series_matrix, soft
+from ._inputs import note_inputs
+from .annotation_files import annotate_genes, load
+from .h5ad import read_store
+from .sample_sheet import SampleSheet
+from .sources import existing, reading, suffix
+from .tables import names
+from .tables.annotations import unique_index
+from .tables.layout import Hints, read_matrix
+from .tables.split import split
+
+R_SUFFIXES = (".rds", ".rda", ".rdata")
+
+
+def _read_tabular(path: Path, hints: Hints, name: str | None, encoding: str | None) -> AnnData:
+    """The contents decide the format. An extension that they contradict is an error of that format's reader."""
+    data, ending = load(path, encoding), suffix(path)
+    if excel.is_workbook(data):
+        return read_matrix(excel.sheet_of_values(excel.read_sheets(data, name)), hints)
+    if series_matrix.is_series_matrix(data):
+        return series_matrix.read_series_matrix(data)
+    if soft.is_soft(data) or ending == ".soft":
+        return soft.read_soft(data, name)
+    if gct.is_gct(data) or ending == ".gct":
+        return gct.read_gct(data, hints.decimal)
+    if arff.is_arff(data) or ending == ".arff":
+        return arff.read_arff(data, hints)
+    if cls.is_cls(data) or ending == ".cls":
+        raise InputError("A CLS file holds only labels. Give it as samples=, beside its GCT file.")
+    if ending in (".chip", ".annot"):
+        raise InputError("It annotates probes and holds no values. Give it as genes=, beside a matrix.")
+    if ending in (".gmt", ".gaf", ".gpa", ".gpad", ".obo"):
+        raise InputError("It holds gene sets or an ontology, not expression values. See gs.read_ontology.")
+    return read_matrix(split(data), hints)
+
+
+def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, backed: bool) -> AnnData:
+    ending = suffix(path)
+    if path.is_dir() and ending != ".zarr" and not any((path / mark).exists() for mark in (".zgroup", "zarr.json")):
+        raise InputError("It is a folder, and not a zarr store. Give a file.")
+    if path.is_dir() or path.suffix.lower() in (".h5ad", ".h5", ".hdf5", ".zarr"):
+        with reading(path, "a zarr store" if path.is_dir() else "h5ad"):
+            return read_store(path, backed)
+    if backed:
+        raise InputError("Only h5ad and zarr can stay on disk. Leave backed out, or convert the file to h5ad.")
+    if ending in R_SUFFIXES:
+        from .r import read_r
+
+        with reading(path, "an R file"):
+            return read_r(path, name=name)
+    adata = _read_tabular(path, hints, name, encoding)
+    names.report_dates(list(adata.var.get("original_name", adata.var_names)))
+    if not np.isfinite(adata.X).all():
+        n_missing, n_infinite = np.count_nonzero(np.isnan(adata.X)), np.count_nonzero(np.isinf(adata.X))
+        if n_missing:
+            logger.info("%s of %s values are missing", f"{n_missing:,}", f"{adata.X.size:,}")
+        if n_infinite:
+            warn(f"{path} holds {n_infinite:,} infinite value(s), as the logarithm of zero leaves. Replace them.")
+    return adata
+
+
+def read(
+    path: FilePath,
+    samples: FilePath | pd.DataFrame | None = None,
+    genes: FilePath | pd.DataFrame | None = None,
+    *,
+    groupby: str | None = None,
+    genes_in: Literal["rows", "columns"] | None = None,
+    name: str | None = None,
+    decimal: Literal[".", ","] | None = None,
+    encoding: str | None = None,
+    backed: bool = False,
+) -> AnnData:
+    """Read an expression matrix as samples x genes.
+
+    Reads CSV, TSV and similar tables (PCL and featureCounts among them), workbooks, GEO series matrix and SOFT
+    files, GCT, ARFF, h5ad, zarr and R files. Text may be compressed. What was read, which way round and what was
+    skipped is logged at ``INFO`` on the ``genesift`` logger.
+
+    Parameters
+    ----------
+    path
+        The file.
+    samples
+        A sample sheet: a table, a workbook, a DataFrame or a series matrix, joined by sample name; or a CLS file.
+    genes
+        Gene annotations, joined by id: a GPL file, a GSEA ``.chip``, a table or a DataFrame.
+    groupby
+        The name of the class labels. A row or column of that name is read as labels and settles the orientation.
+    genes_in
+        The orientation of a plain table. By default genes are in rows, unless the sample sheet or labels say not.
+    name
+        Which part of the file to read: an R object, a worksheet, or a platform of a GEO family.
+    decimal
+        The decimal mark, for a table whose numbers do not show it.
+    encoding
+        The encoding of text files that are not UTF-8.
+    backed
+        Leave the matrix of an h5ad file or zarr store on disk.
+
+    Returns
+    -------
+    AnnData
+        Text formats give float64 values, with NaN for missing ones. Repeated names are numbered, and the column
+        ``original_name`` keeps them as they were.
+
+    Examples
+    --------
+    >>> _ = open("values.csv", "w").write("gene;a;b\\nSEPT9;1,5;2\\n007;NA;4,25\\n")
+    >>> adata = gs.read("values.csv", samples=pd.DataFrame({"sample": ["B", "A"], "status": ["ill", "well"]}))
+    >>> adata.to_df().join(adata.obs)
+       SEPT9   007 status
+    a    1.5   NaN   well
+    b    2.0  4.25    ill
+    """
+    for argument, value in (("path", path), ("samples", samples), ("genes", genes)):
+        if not isinstance(value, str | PathLike) and (argument == "path" or not isinstance(value, pd.DataFrame | None)):
+            raise InputError(f"{argument} is a {type(value).__name__}. Give the name of a file.")
+    if genes_in is not None:
+        check_choice("genes_in", genes_in, ["rows", "columns"])
+    if decimal is not None:
+        check_choice("decimal", decimal, [".", ","])
+    source = existing(path)
+    sheet = None if samples is None else SampleSheet(samples, encoding)
+    with reading(source, "a table"):
+        hints = Hints(groupby, genes_in, decimal, sheet.has if sheet else None)
+        adata = _read_any(source, hints, name, encoding, backed)
+    for axis, what in (("obs", "sample"), ("var", "gene")):
+        if not getattr(adata, axis).index.is_unique:
+            setattr(adata, axis, unique_index(getattr(adata, axis), what))
+    if sheet:
+        sheet.annotate(adata, groupby)
+    if genes is not None:
+        annotate_genes(adata, genes, encoding)
+    alike = [column for column in adata.obs.columns if hints.is_label(str(column))]
+    if len(alike) == 1 and groupby not in adata.obs:
+        adata.obs = adata.obs.rename(columns={alike[0]: groupby})
+    note_inputs(adata, [file for file in (source, samples, genes) if isinstance(file, str | PathLike)])
+    logger.info("Read %s: %s samples x %s genes", source.name, f"{adata.n_obs:,}", f"{adata.n_vars:,}")
+    return adata

@@ -1,0 +1,79 @@
+"""Tables of results that are safe to open in a spreadsheet."""
+
+import io
+from typing import Any
+
+import pandas as pd
+
+from .._base.types import FilePath
+from .delimited import separator_for, writing
+from .sources import read_text, reading
+from .tables import names
+
+
+def _guard(value: Any) -> Any:
+    return names.protect(value) if isinstance(value, str) else value
+
+
+def write_table(frame: pd.DataFrame, path: FilePath, *, index: bool = True) -> None:
+    """Write a table as CSV or TSV, so that its text stays text in a spreadsheet.
+
+    Text that a spreadsheet would run (``=1+1``) or rewrite (``SEPT9``, ``007``) gets an apostrophe in front, which
+    :func:`read_table` and :func:`genesift.read` take off. The file appears only once it is whole.
+
+    Parameters
+    ----------
+    frame
+        The table.
+    path
+        Comma-separated if it ends in ``.csv``, else tab-separated; add ``.gz`` to compress it.
+    index
+        Whether to write the row names, as the first column.
+
+    Examples
+    --------
+    >>> gs.io.write_table(pd.DataFrame({"gene": ["TP53", "SEPT9"], "t": [-2.5, 1.0]}), "genes.csv", index=False)
+    >>> print(open("genes.csv").read())
+    gene,t
+    TP53,-2.5
+    'SEPT9,1.0
+    """
+    table = frame.reset_index(allow_duplicates=True) if index else frame
+    columns = [column for _, column in table.items()]
+    guarded = [column if column.dtype.kind in "biufM" else column.astype(object).map(_guard) for column in columns]
+    header = [names.protect(str(name)) for name in table.columns]
+    with writing(path) as file:
+        pd.DataFrame(dict(enumerate(guarded))).to_csv(
+            file, sep=separator_for(path), header=header, index=False, lineterminator="\n", mode="wb"
+        )
+
+
+def read_table(path: FilePath, *, index: bool = True) -> pd.DataFrame:
+    """Read a table that :func:`write_table` wrote.
+
+    Parameters
+    ----------
+    path
+        The file.
+    index
+        Whether the first column holds the row names, which stay text.
+
+    Examples
+    --------
+    >>> gs.io.write_table(pd.DataFrame({"t": [1.5, 2.0, 0.1]}, index=["007", "NA", "=A1"]), "genes.tsv")
+    >>> list(gs.io.read_table("genes.tsv").index)
+    ['007', 'NA', '=A1']
+    """
+    with reading(path, "a table"):
+        text = read_text(path)
+        options: dict[str, Any] = {"sep": separator_for(path), "keep_default_na": False, "na_values": [""]}
+        titles = pd.read_csv(io.StringIO(text), nrows=0, **options).columns
+        ids = [name for name in titles if names.ANY_ID.fullmatch(names.key(name))] + list(titles[: int(index)])
+        frame = pd.read_csv(
+            io.StringIO(text), dtype=dict.fromkeys(ids, object), float_precision="round_trip", **options
+        )
+    for name, column in frame.items():
+        if column.dtype.kind == "O":
+            frame[name] = column.map(lambda value: names.unprotect(value) if isinstance(value, str) else value)
+    frame = frame.rename(columns=names.unprotect)
+    return frame.set_index(frame.columns[0]) if index else frame

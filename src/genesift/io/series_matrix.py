@@ -1,0 +1,65 @@
+"""GEO series matrix files."""
+
+import re
+from collections import defaultdict
+
+from anndata import AnnData
+
+from .._base.errors import InputError, listing
+from . import geo
+from .tables import names
+from .tables.annotations import assemble, gene_frame
+
+_BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
+
+
+def is_series_matrix(data: bytes) -> bool:
+    return bool(re.match(rb'\s*"?!(Series_\w+"?\t|Sample_\w+"?\t|series_matrix_table_begin)', data))
+
+
+def _cells(line: str) -> list[str]:
+    """GEO puts quotes around a cell without escaping those inside it."""
+    cells = re.findall(r'(?:^|\t)(?:"(.*?)"(?=\t|$)|([^\t]*))', line)
+    return names.clean([quoted or bare for quoted, bare in cells])
+
+
+def read_header(data: bytes) -> tuple[dict[str, list[str]], list[str], list[geo.Fields]]:
+    """The fields of the series, the sample accessions, and the fields of each sample."""
+    stop = data.find(_BEGIN)
+    if stop < 0:
+        raise geo.cut_short(_BEGIN.decode())
+    series, rows = defaultdict(list), []
+    for line in geo.lines_of(data[:stop]):
+        field, *cells = _cells(line)
+        if field.startswith("!Series_"):
+            series[field.removeprefix("!Series_")] += cells[:1]
+        elif field.startswith("!Sample_"):
+            rows.append((field.removeprefix("!Sample_"), cells))
+    ids = list(filter(None, dict(rows).get("geo_accession", [])))
+    for field, cells in rows:
+        if ids and (len(cells) < len(ids) or any(cells[len(ids) :])):
+            raise InputError(
+                f"Its line !Sample_{field} has {len(cells)} cells for {len(ids)} samples. Download it again."
+            )
+    return series, ids, [[(field, cells[i]) for field, cells in rows] for i in range(len(ids))]
+
+
+def read_series_matrix(data: bytes) -> AnnData:
+    """Read the values, with the characteristics as columns of ``obs`` and the series' fields in ``uns["geo"]``."""
+    series, ids, samples = read_header(data)
+    start = data.find(_BEGIN)
+    stop = data.rfind(_END, start)
+    if stop < 0:
+        raise geo.cut_short(_END.decode())
+    start, stop = data.find(b"\n", start) + 1, data.rfind(b"\n", 0, stop) + 1
+    table = geo.Table.between(data, start, stop, '"', data.count(b"\n", 0, start) + 1)
+    if not len(table.rows) or len(table.header) < 2:
+        raise geo.no_values("".join(series["geo_accession"]), series["supplementary_file"])
+    named = table.header[1:]
+    fields = dict(zip(ids, samples, strict=True))
+    if ids and (unknown := [name for name in named if name not in fields]):
+        raise InputError(f"Its table has samples that its header lacks: {listing(unknown)}. Download it again.")
+    obs = geo.sample_table(named, [fields.get(name, []) for name in named])
+    adata = assemble(table.values(range(1, len(table.header))).T, obs, gene_frame(table.column(0)))
+    adata.uns["geo"] = {field.replace("/", "."): "\n".join(values) for field, values in series.items()}
+    return adata

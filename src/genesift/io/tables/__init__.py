@@ -1,0 +1,1 @@
+"""What the tabular formats share: cells, numbers, names, and finding the values in a table."""

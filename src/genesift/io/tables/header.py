@@ -1,0 +1,169 @@
+"""Finding the header and the rows of a table of values, among titles, comments and notes."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._base.errors import InputError, listing, warn
+from ..._base.log import logger
+from ..._base.types import Bools, Ints
+from . import names
+from .grid import Grid
+from .numbers import BLANK, LOCAL, NUMBER, TEXT
+
+#: The header is sought among this many rows that are not blank.
+_TOP = 500
+COMMENT = ("#", "!", "//", "```", "sep=")
+
+
+@dataclass(frozen=True)
+class Body:
+    """A table's header and the rows under it."""
+
+    #: A name for each column of the grid.
+    header: list[str]
+    #: Rows that hold values, and rows that hold text about each column.
+    rows: Ints
+    text_rows: Ints
+
+
+def is_number(grid: Grid, rows: Ints | slice) -> Bools:
+    kinds = grid.kinds[rows]
+    return (kinds == NUMBER) | (kinds == LOCAL)
+
+
+def is_coded(grid: Grid, rows: Ints, column: int, other: int) -> bool:
+    """Whether a column holds a few whole numbers, such as groups, where another holds measurements."""
+    codes, measured = grid.plain[rows, column], grid.plain[rows, other]
+    few = len(rows) >= 20 and (codes == np.round(codes)).all() and 1 < len(np.unique(codes)) <= min(len(rows) / 5, 30)
+    return bool(few and np.mean(measured % 1 > 0) > 0.5)
+
+
+def usual_family(header: list[str]) -> str | None:
+    """The pattern that most names follow, as in S1, S2, S3."""
+    found = Counter(names.family(name) for name in header[:2000] if name).most_common(1)
+    return found[0][0] if found and found[0][1] >= max(2, min(len(header), 2000) / 2) else None
+
+
+def _past_preamble(grid: Grid, rows: Ints) -> Ints:
+    """Drop lines such as ``Exported,2024`` that a blank line sets off from a header."""
+    for position in range(1, min(len(rows) - 1, _TOP)):
+        if grid.filled[rows[position - 1]] > 2:
+            break
+        if rows[position] > rows[position - 1] + 1 and not is_number(grid, rows[position : position + 1]).any():
+            return _past_preamble(grid, rows[position:]) if grid.filled[rows[position]] > 1 else rows[position:]
+    return rows
+
+
+def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
+    """Samples may be called 1, 2, 3, but a first row of measurements is no header."""
+    cells, values = grid.row(row), grid.plain[row, numeric]
+    corner = names.key(cells[0])
+    if (
+        not corner
+        or any(
+            names.ANY_ID.fullmatch(names.key(cell)) or names.DESCRIPTION.fullmatch(cell.lower()) for cell in cells[:5]
+        )
+        or grid.lengths[row] < grid.lengths[-1]
+        or (len(values) > 3 and (np.diff(values) > 0).all() and not (values % 1).any())
+    ):
+        return
+    raise InputError(
+        f"The table has no header: its first row, {grid.line(row)}, holds {listing(cells, 4)}. Add a row of "
+        "names or, if those are the names, call the first column 'gene' or 'sample'."
+    )
+
+
+def _aligned(grid: Grid, header_row: int, rows: Ints) -> list[str]:
+    """The header, moved by a cell if it was written one short, as by R, or one late."""
+    header = grid.row(header_row)
+    named = max(position for position, name in enumerate(header) if name)
+    used = np.flatnonzero((grid.kinds[rows[:_TOP]] != BLANK).mean(axis=0) > 0.5)
+    first, last = (used[0], used[-1]) if len(used) else (0, named)
+    if last == named + 1 and header[first]:
+        if not names.GENE_ID.fullmatch(names.key(header[first])) or (grid.kinds[rows, first + 1] == TEXT).any():
+            logger.info("The header is one cell short, as R writes it: the first column holds the ids")
+            return ["", *header[:-1]]
+    elif first == 0 and not header[0] and last == named - 1 > 1 and (grid.kinds[rows, named] == BLANK).all():
+        usual = usual_family(header[1 : named + 1])
+        n_odd = next((n for n, name in enumerate(header[1:]) if names.family(name) == usual), -1)
+        leading = (j for j in range(1, last) if not (grid.kinds[rows[0], j] == TEXT or is_coded(grid, rows, j, last)))
+        n_annotations = next(leading, last)
+        if n_odd == n_annotations:
+            warn("The header starts with a separator and the rows end with one, so each name was moved left by one.")
+            return [*header[1:], ""]
+        if n_odd != n_annotations - 1 and (grid.kinds[rows, 1] != TEXT).all():
+            raise InputError(
+                f"The header starts with an empty cell and the last column, {header[named]!r}, is empty, so the "
+                "names may be one column too far right. Name the first column, or delete the header's first separator."
+            )
+    return header
+
+
+def find_body(grid: Grid) -> Body:
+    """Find the header, the rows of values, and rows of labels above or below them."""
+    present = np.flatnonzero(grid.filled)
+    rows = _past_preamble(grid, present)
+    firsts = dict(zip(rows[:_TOP], grid.column(0, rows[:_TOP]), strict=True))
+    number, text = is_number(grid, slice(None)), grid.kinds == TEXT
+    lower = slice(rows[min(len(rows) // 2, _TOP)] if len(rows) else 0, None)
+    numeric = number[lower].sum(axis=0) > text[lower].sum(axis=0)
+    if not numeric.any() and len(rows) > 1:
+        numeric = number[rows[1:]].sum(axis=0) >= np.maximum(text[rows[1:]].sum(axis=0), 1)
+    if len(rows) < 2 or not numeric.any():
+        raise InputError(
+            "It holds no table of numbers under a header. Give an expression matrix; a sample sheet goes in "
+            "samples=, and a table of gene annotations in genes=."
+        )
+    if numeric.sum() > 1:
+        numeric[np.flatnonzero((grid.kinds[lower] != BLANK).any(axis=0))[0]] = False  # it may hold numeric ids
+    n_numbers, n_texts = number[:, numeric].sum(axis=1), text[:, numeric].sum(axis=1)
+
+    top = rows[:_TOP]
+    # A header that is one short leaves the last column unnamed, which may be the only numeric one.
+    short = (grid.lengths[top] == grid.lengths[rows[-1]] - 1) & (grid.filled[top] == grid.lengths[top])
+    full = top[((grid.kinds[top][:, numeric] != BLANK).mean(axis=1) > 0.5) | (short & (numeric.sum() <= 2))]
+    if not len(full):
+        raise InputError("No row names the columns of numbers. Add a header.")
+    data = next((row for row in full[1:] if n_numbers[row] > n_texts[row]), rows[-1])
+    candidates = [row for row in full if row < data] or [full[0]]
+    plain = [row for row in candidates if not firsts[row].startswith(COMMENT)]
+    if plain and (len(plain) == len(candidates) or n_texts[plain[0]] or n_numbers[plain[0]] == 0):
+        candidates = plain
+    elif plain or len(candidates) > 1:  # "#gene", under any real comments
+        candidates = [[row for row in candidates if row not in plain][-1]]
+    columns = np.flatnonzero(numeric)
+    header_row = max(candidates, key=lambda row: len(set(grid.raw(row, columns)) - {""}))
+    if n_numbers[header_row] > n_texts[header_row]:
+        _check_numeric_header(grid, header_row, numeric)
+
+    below = rows[rows > header_row]
+    labelled = (n_texts[below] > 0) & (n_numbers[below] == 0) & ((n_texts[below] > 1) | (below < data))
+    labelled |= (below < data) & (n_texts[below] > n_numbers[below])
+    notes = _notes(
+        grid, below[(n_numbers[below] == 0) & ((n_texts[below] == 0) | (grid.filled[below] < columns.size / 2))]
+    )
+    above = [row for row in candidates if row < header_row]
+    text_rows = np.union1d(np.setdiff1d(below[labelled], notes), above).astype(np.int64)
+    value_rows = np.setdiff1d(below[~labelled], notes)
+    if not len(value_rows):
+        raise InputError("It has a header but no rows of values. Export it again.")
+    skipped = np.setdiff1d(present, np.concatenate([value_rows, text_rows, [header_row]]))
+    if len(skipped):
+        shown = (next(filter(None, grid.row(row)), "")[:40] for row in skipped[:3])
+        logger.info("Skipped %d line(s) of titles, comments or notes: %s", len(skipped), listing(shown))
+    return Body(_aligned(grid, header_row, value_rows), value_rows, text_rows)
+
+
+def _notes(grid: Grid, rows: Ints) -> Ints:
+    """Of the rows without a number, those that are comments or prose, and not a gene that has no values."""
+    last = np.flatnonzero(grid.filled > 1)[-1]
+    return np.array(
+        [
+            row
+            for row, first in zip(rows, grid.column(0, rows), strict=True)
+            if first.startswith(COMMENT) or (row > last and " " in first)
+        ],
+        dtype=np.int64,
+    )

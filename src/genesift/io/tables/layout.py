@@ -1,0 +1,214 @@
+"""From a table as people save it to samples x genes: the ids, the orientation, and what is no measurement."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from anndata import AnnData
+
+from ..._base.errors import InputError, listing, warn
+from ..._base.log import logger
+from ..._base.types import Bools, Ints
+from . import names
+from .annotations import assemble, gene_frame, sample_frame
+from .grid import Grid
+from .header import Body, find_body, is_coded, is_number, usual_family
+from .numbers import BLANK, TEXT
+
+#: The rows in which HTSeq and STAR count the reads that belong to no gene.
+_UNASSIGNED = re.compile(
+    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
+    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
+)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller knows about a table."""
+
+    groupby: str | None = None
+    genes_in: str | None = None
+    decimal: str | None = None
+    #: Tells which of some names the sample sheet has.
+    in_sheet: Callable[[Sequence[str]], Bools] | None = None
+
+    def is_label(self, name: str) -> bool:
+        return self.groupby is not None and name.casefold() == self.groupby.strip().casefold()
+
+
+def _id_column(grid: Grid, body: Body, used: Ints, numeric: Bools, hints: Hints) -> int | None:
+    """The first column, unless it holds values, descriptions, labels or row numbers and another holds ids."""
+    header, rows = body.header, body.rows
+    usual = usual_family([header[j] for j in used if numeric[j]])
+
+    def merit(j: int) -> int:
+        word, values = names.key(header[j]), grid.plain[rows, j]
+        is_id = bool(names.ANY_ID.fullmatch(word))
+        if hints.is_label(header[j]) or names.COMPANION.fullmatch(word) or (grid.kinds[rows, j] == BLANK).all():
+            return 0
+        if numeric[j]:
+            counts = values[0] in (0, 1) and (np.diff(values) == 1).all()
+            if is_id or (not word and j == used[0]):
+                return 2 if counts and word in ("", "x", "index", "unnamed0") else 5 if j == used[0] else 3
+            distinct = len(np.unique(values)) == len(values) and not (values % 1).any()
+            return int(j == used[0] and distinct and names.family(header[j]) != usual)
+        cells = grid.raw(rows[:2000], j)
+        if len(set(cells)) <= len(cells) / 2 and not is_id:
+            return int(j == used[0] and not names.LABEL.fullmatch(word))
+        if names.DESCRIPTION.fullmatch(word):
+            return 1
+        return 5 if is_id or j == used[0] else 4 if j < used[0] + 3 else 3
+
+    tried = [j for j in used if not numeric[j] or j < used[0] + 5 or j == used[-1]][:100]
+    merits = [merit(j) for j in tried]
+    return int(tried[int(np.argmax(merits))]) if any(merits) else None
+
+
+def _orientation(
+    grid: Grid, body: Body, ids: list[str], id_name: str, others: list[int], numeric: Bools, hints: Hints
+) -> tuple[bool, str]:
+    """Whether genes are in rows, and the reason."""
+    if hints.genes_in:
+        return hints.genes_in == "rows", "as asked"
+    header = [body.header[j] for j in others]
+    if hints.in_sheet:
+        across, down = hints.in_sheet([body.header[j] for j in others if numeric[j]]), hints.in_sheet(ids)
+        if across.any() and across.mean() >= down.mean() if len(down) else across.any():
+            return True, "the sample sheet names the columns"
+        if down.any():
+            return False, "the sample sheet names the rows"
+    if any(map(hints.is_label, header)):
+        return False, f"{hints.groupby!r} is a column"
+    if hints.groupby and any(map(hints.is_label, ids + grid.column(0, body.text_rows))):
+        return True, f"{hints.groupby!r} is a row"
+    for pattern, in_rows in ((names.GENE_ID, True), (names.SAMPLE_ID, False)):
+        # "Sample" in the corner of a tall table names the header, not the first column.
+        if pattern.fullmatch(names.key(id_name)) and (in_rows or len(ids) < max(len(header), 1)):
+            return in_rows, f"the ids are headed {id_name!r}"
+    wide = len(header) > len(body.rows)
+    about_samples = not ids or names.SAMPLE_ID.fullmatch(names.key(id_name))
+    for j in others if wide or about_samples else ():
+        word = names.key(body.header[j])
+        if names.LABEL.fullmatch(word) or (
+            not numeric[j]
+            and not (names.GENE_FIELD.fullmatch(word) or names.COMPANION.fullmatch(word))
+            and 1 < len(set(grid.raw(body.rows, j))) <= len(body.rows) / 2
+        ):
+            return False, f"the column {body.header[j]!r} holds labels"
+    if len(header) > max(1000, 2 * len(body.rows)) and not len(body.text_rows):
+        warn(
+            f"The table has {len(body.rows):,} rows and {len(header):,} columns, and was read with genes in rows. "
+            "If the rows are samples, give genes_in='columns' or a sample sheet."
+        )
+    return True, "the default"
+
+
+def _fields(cells: list[str], of_samples: bool, hints: Hints) -> Bools:
+    """Which names stand for a property, such as age or gene length, and not for a gene or a sample."""
+    pattern = re.compile(f"{(names.SAMPLE_FIELD if of_samples else names.GENE_FIELD).pattern}|{names.SUMMARY.pattern}")
+    found = np.array(
+        [(not cell[-1:].isdigit() and bool(pattern.fullmatch(names.key(cell)))) for cell in cells], dtype=bool
+    )
+    if of_samples:
+        return found | [hints.is_label(cell) or bool(_UNASSIGNED.fullmatch(cell)) for cell in cells]
+    return found & ~hints.in_sheet(cells) if hints.in_sheet and found.any() else found
+
+
+def _value_columns(
+    grid: Grid, body: Body, others: list[int], numeric: Bools, genes_in_rows: bool, hints: Hints
+) -> tuple[Ints, list[int]]:
+    """Sort the columns into values and annotations, and drop flags such as Affymetrix calls."""
+    header, rows = body.header, body.rows
+    repeats = Counter(header[j] for j in others if not numeric[j])
+    flags = {
+        j
+        for j in others
+        if repeats[header[j]] > 2 or (genes_in_rows and names.COMPANION.fullmatch(names.key(header[j])))
+    }
+    if flags:
+        logger.info("Skipped %d column(s) of flags: %s", len(flags), listing(sorted({header[j] for j in flags}), 3))
+    kept = np.array([j for j in others if j not in flags], dtype=np.int64)
+    fields = _fields([header[j] for j in kept], not genes_in_rows, hints)
+    holds_values = numeric[kept] & ~fields
+    if not holds_values.any():
+        raise InputError(
+            f"No column holds expression values (it has {listing(filter(None, header), 6)}). Give an expression "
+            "matrix; a sample sheet goes in samples=, and a table of gene annotations in genes=."
+        )
+    measured = kept[holds_values]
+    usual = usual_family([header[j] for j in measured])
+    if usual and names.family(header[measured[0]]) != usual and is_coded(grid, rows, measured[0], measured[-1]):
+        holds_values[np.argmax(holds_values)] = False
+    for position in np.flatnonzero(~numeric[kept] & ~fields):
+        j, kinds = kept[position], grid.kinds[rows, kept[position]]
+        like_values = names.family(header[j]) == usual
+        if not (kinds == TEXT).any():  # nothing but missing values
+            holds_values[position] = like_values or (j > measured[0] and ((kinds != BLANK).any() or j < measured[-1]))
+        elif (kinds > BLANK + 1).sum() > (kinds == TEXT).sum() or (like_values and genes_in_rows):
+            holds_values[position] = like_values or measured[0] < j < measured[-1]  # its text is then refused
+    return kept[holds_values], list(kept[~holds_values])
+
+
+def read_matrix(grid: Grid, hints: Hints) -> AnnData:
+    """Read a table of expression values with whatever annotations stand beside them."""
+    body = find_body(grid)
+    header, rows = body.header, body.rows
+    in_body = np.zeros(grid.height, dtype=bool)
+    in_body[rows] = True
+    n_numbers = np.count_nonzero(is_number(grid, slice(None)) & in_body[:, None], axis=0)
+    n_texts = np.count_nonzero((grid.kinds == TEXT) & in_body[:, None], axis=0)
+    numeric = (n_numbers > 0) & (n_numbers >= n_texts)
+    used = np.flatnonzero((n_numbers + n_texts > 0) | np.array(header, dtype=object).astype(bool))
+    id_column = _id_column(grid, body, used, numeric, hints)
+    last_named = max(j for j in used if header[j])
+    grid.check_lengths(rows, 0, max(last_named, id_column or 0) + 1)
+    ids = [] if id_column is None else grid.column(id_column, rows)
+    others = [j for j in used if j != id_column]
+    id_name = "" if id_column is None else header[id_column]
+    genes_in_rows, reason = _orientation(grid, body, ids, id_name, others, numeric, hints)
+    logger.info("Genes are in %s (%s)", "rows" if genes_in_rows else "columns", reason)
+    if id_column is None:
+        if genes_in_rows:
+            raise InputError(
+                "No column holds gene ids. Add one or, if the rows are samples without names, give genes_in='columns'."
+            )
+        ids = [str(number) for number in range(1, len(rows) + 1)]
+
+    # A nameless column of row numbers, as R and pandas write it, is neither values nor annotation.
+    others = [j for j in others if j != used[0] or not (numeric[j] and names.key(header[j]) in ("", "x", "unnamed0"))]
+    columns, beside = _value_columns(grid, body, others, numeric, genes_in_rows, hints)
+    grid.check_lengths(rows, columns[-1] + 1, grid.width)
+    column_names = [header[j] for j in columns]
+    fields = _fields(ids, genes_in_rows, hints)
+    if fields.all():
+        raise InputError(f"No row holds expression values (it has {listing(ids, 6)}). Give an expression matrix.")
+    label_rows = np.union1d(body.text_rows, rows[fields])
+    rows, ids = rows[~fields], [name for name, field in zip(ids, fields, strict=True) if not field]
+    values = grid.values(rows, columns, column_names, hints.decimal)
+
+    about_rows = [(header[j] or f"column_{j + 1}", grid.column(j, rows)) for j in beside]
+    about_columns = _label_rows(grid, label_rows, columns, id_column or 0, column_names)
+    if about_rows or about_columns:
+        logger.info("Kept as annotations, not values: %s", listing(name for name, _ in about_rows + about_columns))
+    if genes_in_rows:
+        return assemble(values.T, sample_frame(column_names, about_columns), gene_frame(ids, about_rows))
+    return assemble(values, sample_frame(ids, about_rows), gene_frame(column_names, about_columns))
+
+
+def _label_rows(
+    grid: Grid, rows: Ints, columns: Ints, id_column: int, column_names: list[str]
+) -> list[tuple[str, list[str]]]:
+    """Rows that describe the columns. Many rows of text among the values are damage, not labels."""
+    if len(rows) > 200:
+        grid.values(rows, columns, column_names, ".")
+    found = []
+    for row in rows:
+        cells = grid.row(row, columns)
+        if cells == column_names:
+            logger.info("Skipped a repeat of the header in %s", grid.line(row))
+            continue
+        name = grid.row(row, id_column)[0] or next(filter(None, grid.row(row, np.arange(columns[0]))), "label")
+        found.append((name, cells))
+    return found
