@@ -1,0 +1,136 @@
+"""The table that is clustered: a row for each object (gene or sample), a column for each condition."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.types import Array, Bools, Floats, Ints, Matrix
+from ..stats.matrix import multiply, refuse_infinite, take_columns, take_rows, to_dense
+from ..stats.moments import class_moments
+from .kmeans import kmeans
+
+#: A matrix is reduced when it has both more samples and more values than this.
+EXACT_SAMPLES, EXACT_VALUES = 1000, 1 << 24
+N_VARIABLE, N_COMPONENTS, N_TRAINING, N_POOLS = 2000, 50, 5000, 50
+
+
+def _mean(values: Floats, axis: int) -> Floats:
+    """The mean of the observed values along an axis, which is kept; 0 where there is none."""
+    seen = ~np.isnan(values)
+    return np.where(seen, values, 0).sum(axis, keepdims=True) / np.maximum(seen.sum(axis, keepdims=True), 1)
+
+
+def _varies(values: Floats, axis: int) -> Bools:
+    return np.fmax.reduce(values, axis, keepdims=True) > np.fmin.reduce(values, axis, keepdims=True)
+
+
+def _variance(values: Floats, axis: int) -> Floats:
+    n = (~np.isnan(values)).sum(axis, keepdims=True)
+    return _mean((values - _mean(values, axis)) ** 2, axis) * n / np.maximum(n - 1, 1) * _varies(values, axis)
+
+
+def z_scores(values: Floats, axis: int) -> Floats:
+    """Mean 0 and SD 1 along an axis, over the observed values. What is constant becomes 0."""
+    sd = np.sqrt(_variance(values, axis))
+    return (values - _mean(values, axis)) / np.where(sd > 0, sd, np.inf)
+
+
+@dataclass(frozen=True)
+class Profiles:
+    """Objects x conditions, with NaN for missing values."""
+
+    values: Floats
+    #: "genes" or "samples": what the rows are.
+    objects: str = "genes"
+    #: What the columns are, when they are not those of the expression matrix.
+    reduction: str = ""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def along_gene(self) -> int:
+        """The axis along which one gene's values lie."""
+        return int(self.objects == "genes")
+
+    def with_values(self, values: Floats) -> "Profiles":
+        return replace(self, values=values)
+
+    @cached_property
+    def filled(self) -> Floats:
+        """The values, with the gene's mean for each missing one."""
+        missing = np.isnan(self.values)
+        return np.where(missing, _mean(self.values, self.along_gene), self.values) if missing.any() else self.values
+
+    def gene_sds(self) -> Floats:
+        return np.sqrt(_variance(self.values, self.along_gene)).ravel()
+
+    def centred(self) -> "Profiles":
+        """Each gene less its mean."""
+        return self.with_values(self.values - _mean(self.values, self.along_gene))
+
+    def usable(self, need_spread: bool) -> Bools:
+        """The objects that have a value or, if they are to be scaled, two different ones."""
+        return _varies(self.values, 1).ravel() if need_spread else ~np.isnan(self.values).all(axis=1)
+
+    def permuted(self, rng: np.random.Generator) -> "Profiles":
+        """Each gene's values in a random order of their own; missing values stay where they are."""
+        by_gene = self.values if self.along_gene else self.values.T
+        shuffled, missing = rng.permuted(by_gene, axis=1), np.isnan(by_gene)
+        if missing.any():
+            shuffled[~missing] = shuffled[~np.isnan(shuffled)]
+            shuffled[missing] = np.nan
+        return self.with_values(np.ascontiguousarray(shuffled if self.along_gene else shuffled.T))
+
+
+def _components(X: Matrix, genes: Ints, standardize: bool) -> Floats:
+    """The samples' scores on the leading components of the most variable genes, learnt from a fixed subsample."""
+    from sklearn.utils.extmath import randomized_svd
+
+    moments = class_moments(X)
+    mean, variance = moments.mean[0], np.nan_to_num(moments.variance[0])
+    top = genes[np.argsort(-variance[genes].astype(np.float32), kind="stable")[:N_VARIABLE]]
+    scale = 1 / np.sqrt(np.where(standardize & (variance[top] > 0), variance[top], 1))
+    chosen = take_columns(X, top)
+    rows = np.sort(np.random.default_rng(0).permutation(X.shape[0])[:N_TRAINING])
+    training = to_dense(take_rows(chosen, rows)) - mean[top]
+    training[np.isnan(training)] = 0
+    training *= scale
+    weights = (randomized_svd(training, min(N_COMPONENTS, len(top)), n_iter=4, random_state=0)[2] * scale).T
+    return multiply(chosen, weights, mean[top]) - mean[top] @ weights
+
+
+def make_profiles(X: Matrix, objects: str, genes: Ints, standardize: bool = False) -> Profiles:
+    """Lay out the columns ``genes`` of a samples x genes matrix, in that order, for clustering.
+
+    A matrix of single-cell size is never made dense: samples are described by principal components, and genes
+    by their means in pools of similar samples.
+    """
+    reduction = ""
+    if X.shape[0] <= EXACT_SAMPLES or X.shape[0] * len(genes) <= EXACT_VALUES:
+        values = to_dense(take_columns(X, genes))
+        if np.isinf(values).any():
+            raise refuse_infinite()
+    elif objects == "samples":
+        scores = _components(X, genes, standardize)
+        n_genes = min(N_VARIABLE, len(genes))
+        return Profiles(
+            scores, objects, f"{scores.shape[1]} principal components of the {n_genes:,} most variable genes"
+        )
+    else:
+        pools = class_moments(X, kmeans(_components(X, genes, False), N_POOLS, n_init=1), N_POOLS)
+        values = np.where(pools.count > 0, pools.mean, np.nan)[:, genes]
+        reduction = f"means in {N_POOLS} pools of similar samples"
+    if standardize:
+        values = z_scores(values, 0)
+    return Profiles(np.ascontiguousarray(values.T) if objects == "genes" else values, objects, reduction)
+
+
+def embedded_profiles(coordinates: Array, name: str) -> Profiles:
+    """Samples described by ready coordinates, such as scanpy's ``X_pca``."""
+    values = to_dense(coordinates)
+    if np.isinf(values).any():
+        raise InputError(f"use_rep {name!r} holds infinite values. Compute it again, or leave use_rep out.")
+    return Profiles(values, "samples", f"the coordinates {name}")

@@ -1,0 +1,299 @@
+"""Plots of clusters and of their validation."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from .. import get
+from .._base.errors import InputError
+from ._style import DIVERGING, GREY, PALETTE, SEQUENTIAL, axes, colour, label
+
+#: Names written along one axis; of more, every few are.
+MOST_TICKS = 40
+#: The columns of the comparison that are drawn, and their headings.
+MEASURES = {
+    "silhouette": "Silhouette",
+    "adjusted_rand": "Stability\n(adj. Rand)",
+    "coherence_gap": "Coherence\ngap",
+    "gap": "Gap\nstatistic",
+    "adjusted_fom": "Adjusted\nFOM",
+    "reference_adjusted_rand": "Reference\n(adj. Rand)",
+}
+
+
+def _name_ticks(axis: Any, names: Iterable[object], width: int = 24, **text: Any) -> None:
+    labels = [label(name, width) for name in names]
+    step = -(-len(labels) // MOST_TICKS)
+    axis.set_ticks(range(0, len(labels), step), labels[::step], **text)
+
+
+def _cluster_rows(
+    ax: Axes | None, names: Iterable[object], sizes: Iterable[int], width: float = 6, row: float = 0.32
+) -> Axes:
+    """Axes with a row for each cluster, the first on top."""
+    names = [f"{label(name, 24)} (n = {size:,})" for name, size in zip(names, sizes, strict=True)]
+    ax = axes(ax, width, min(1.6 + row * len(names), 10))
+    _name_ticks(ax.yaxis, names, 60)
+    ax.set(ylim=(len(names) - 0.4, -0.6), ylabel="Cluster")
+    return ax
+
+
+def _legend_above(ax: Axes) -> None:
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderaxespad=0.2, columnspacing=1)
+
+
+def _colour_bar(ax: Axes, image: Any, title: str) -> None:
+    ax.figure.colorbar(image, ax=ax, label=title, shrink=0.8)
+
+
+def _write_cells(ax: Axes, text: pd.DataFrame, dark: Any) -> None:
+    for (i, j), words in np.ndenumerate(text.to_numpy()):
+        ax.text(j, i, words, ha="center", va="center", size=8, color="white" if dark[i, j] else "black")
+
+
+def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's mean profile with a band of one SD, all on one scale.
+
+    Clusters of samples, or more than twelve, become a heat map. ``key="cluster_coherence"`` serves any labels.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:, :300].copy()
+    >>> gs.tl.cluster(adata, 4, standardize=True)
+    >>> ax = gs.pl.cluster_profiles(adata)
+    """
+    clusters, profiles, summary = (
+        get.table(adata, key, "clusters"),
+        get.table(adata, key, "profiles"),
+        get.summary(adata, key),
+    )
+    mean, sd = (profiles[name].to_numpy().reshape(len(clusters), -1) for name in ("mean", "sd"))
+    lines = summary["axis"] == "genes" and len(clusters) <= len(PALETTE)
+    ax = _cluster_rows(ax, clusters["cluster"], clusters["size"], 7.5, 0.75 if lines else 0.4)
+    if lines:
+        sd = np.nan_to_num(sd)
+        low, high = np.nanmin(mean - sd), np.nanmax(mean + sd)
+        middle, unit, x = (low + high) / 2, (high - low) or 1, np.arange(mean.shape[1])
+        for row, (y, band) in enumerate(zip((middle - mean) / unit, sd / unit, strict=True)):
+            ax.axhline(row, color=GREY, linewidth=0.5)
+            ax.fill_between(x, row + y - band, row + y + band, color=colour(row), alpha=0.25, linewidth=0)
+            ax.plot(x, row + y, color=colour(row), linewidth=1.4)
+        ax.set_title(f"Mean ± SD; each row spans {low:.3g} to {high:.3g}", loc="left", size=10)
+        ax.margins(x=0.01)
+    else:
+        limit = np.nanmax(np.abs(mean))
+        scale = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit} if np.nanmin(mean) < 0 else {"cmap": SEQUENTIAL}
+        _colour_bar(ax, ax.imshow(mean, aspect="auto", interpolation="nearest", **scale), "Mean")
+    _name_ticks(ax.xaxis, profiles["condition"][: mean.shape[1]], 16, rotation=90, size=8)
+    ax.set_xlabel(label(summary["reduction"], 80) or ("Sample" if summary["axis"] == "genes" else "Gene (centred)"))
+    return ax
+
+
+def figure_of_merit(
+    adata: AnnData, key: str = "figure_of_merit", *, adjusted: bool = True, ax: Axes | None = None
+) -> Axes:
+    """Draw each method's figure of merit against the number of clusters. Look for where it stops falling.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.figure_of_merit(adata, method=["kmeans", "ward"])
+    >>> ax = gs.pl.figure_of_merit(adata)
+    """
+    table, ax = get.table(adata, key, "merit"), axes(ax)
+    for i, (method, rows) in enumerate(table.groupby("method", sort=False, observed=True)):
+        figures = rows["adjusted_fom" if adjusted else "fom"]
+        ax.plot(
+            rows["n_clusters"], figures, marker="osD^v"[i % 5], markersize=4, color=colour(i), label=label(method, 30)
+        )
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="Number of clusters", ylabel="Adjusted figure of merit" if adjusted else "Figure of merit")
+    ax.legend(frameon=False)
+    return ax
+
+
+def gap_statistic(adata: AnnData, key: str = "gap_statistic", *, ax: Axes | None = None) -> Axes:
+    """Draw the gap, with its standard error, against the number of clusters, and mark the choice.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.gap_statistic(adata, 5, n_references=10)
+    >>> ax = gs.pl.gap_statistic(adata)
+    """
+    table, summary, ax = get.table(adata, key, "gap"), get.summary(adata, key), axes(ax)
+    ax.errorbar(table["n_clusters"], table["gap"], table["se"], marker="o", markersize=4, capsize=3, color=colour(0))
+    chosen = f"Chosen: {summary['n_clusters']}" + (", the largest tried" if summary["at_limit"] else "")
+    ax.axvline(summary["n_clusters"], color=colour(1), linestyle="--", linewidth=1, label=chosen)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    ax.set(xlabel="Number of clusters", ylabel="Gap ± standard error")
+    _legend_above(ax)
+    return ax
+
+
+def compare_clusterings(
+    adata: AnnData, key: str = "compare_clusterings", *, n_rows: int = 15, ax: Axes | None = None
+) -> Axes:
+    """Draw the best rows of the comparison. In each column, darker is better.
+
+    The figure of merit is in the data's units, so it is shaded within each preprocessing.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.compare_clusterings(adata, [2, 3], method="kmeans")
+    >>> ax = gs.pl.compare_clusterings(adata)
+    """
+    table = get.table(adata, key, "comparison").sort_values("rank")
+    values = table[[name for name in MEASURES if name in table]]
+    shade = values.rank(pct=True)
+    shade["adjusted_fom"] = table.groupby("preprocessing", observed=True)["adjusted_fom"].rank(
+        ascending=False, pct=True
+    )
+    settings = ["method", *(name for name in ("metric", "preprocessing") if table[name].nunique() > 1)]
+    names = [
+        ", ".join([f"k = {row['n_clusters']}", *(label(row[name], 20) for name in settings)]).replace(", none", "")
+        + " (lopsided)" * row["lopsided"]
+        for _, row in table[:n_rows].iterrows()
+    ]
+    ax = axes(ax, 8, 1.2 + 0.26 * len(names))
+    ax.imshow(shade[:n_rows], aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
+    _write_cells(ax, values[:n_rows].map("{:.3f}".format), shade.to_numpy() > 0.7)
+    ax.set_yticks(range(len(names)), names, size=9)
+    ax.set_xticks(range(values.shape[1]), [MEASURES[name] for name in values], size=9)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    return ax
+
+
+def cluster_stability(adata: AnnData, key: str = "cluster_stability", *, ax: Axes | None = None) -> Axes:
+    """Draw the stability of each cluster's members: their range, middle half and median.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.cluster(adata, 3)
+    >>> gs.tl.cluster_stability(adata, n_replicas=10)
+    >>> ax = gs.pl.cluster_stability(adata)
+    """
+    clusters, summary = get.table(adata, key, "clusters"), get.summary(adata, key)
+    members = get.table(adata, key, summary["axis"])
+    ax = _cluster_rows(ax, clusters["cluster"], clusters["size"])
+    for row, name in enumerate(clusters["cluster"]):
+        least, lower, median, upper, most = members["stability"][members["cluster"] == name].quantile(
+            [0, 0.25, 0.5, 0.75, 1]
+        )
+        ax.hlines([row, row], [least, lower], [most, upper], color=colour(row), linewidth=[1, 8])
+        ax.plot(median, row, "o", color="white", markeredgecolor="black", markersize=6)
+    ax.set(xlim=(-0.02, 1.02), xlabel="Share of noisy replicas in its own cluster")
+    ax.set_title(f"Range, middle half, median; adjusted Rand {summary['adjusted_rand']:.2f}", loc="left", size=10)
+    return ax
+
+
+def co_clustering(adata: AnnData, key: str = "cluster_stability", *, ax: Axes | None = None) -> Axes:
+    """Draw how often each pair of objects is clustered together. Stable clusters are bright blocks.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.cluster(adata, 3)
+    >>> gs.tl.cluster_stability(adata, n_replicas=10)
+    >>> ax = gs.pl.co_clustering(adata)
+    """
+    pairs, summary = get.table(adata, key, "pairs"), get.summary(adata, key)
+    if pairs.empty:
+        raise InputError(f"Result {key!r} has no pair. Give gs.tl.cluster_stability two or more names in pairs=.")
+    n = int(np.sqrt(2 * len(pairs))) + 1
+    rates = np.ones((n, n))
+    rates[np.triu_indices(n, 1)] = rates.T[np.triu_indices(n, 1)] = pairs["rate"]
+    ax = axes(ax, 5.8, 4.8)
+    _colour_bar(
+        ax, ax.imshow(rates, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest"), "Share of replicas together"
+    )
+    clusters = pd.Series([pairs["first_cluster"].iloc[0], *pairs["second_cluster"][: n - 1]])
+    blocks = clusters.index.to_series().groupby(clusters, sort=False).agg(["mean", "max", "size"])
+    for edge in blocks["max"].iloc[:-1] + 0.5:
+        ax.axhline(edge, color="white", linewidth=0.6)
+        ax.axvline(edge, color="white", linewidth=0.6)
+    roomy = blocks[blocks["size"] >= n / 30]
+    names = [label(name, 16) for name in roomy.index]
+    ax.set_yticks(roomy["mean"], names)
+    ax.set_xticks(roomy["mean"], names, rotation=90 * any(len(name) > 2 for name in names))
+    ax.set_xlabel(f"{n:,} of {summary['n_objects']:,} {summary['axis']}, by cluster and stability")
+    return ax
+
+
+def cluster_coherence(adata: AnnData, key: str = "cluster_coherence", *, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's R^2 beside that of the null. The distance between them is the gap.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:10, :200].copy()
+    >>> gs.tl.cluster(adata, 3, standardize=True)
+    >>> gs.tl.cluster_coherence(adata, n_permutations=20)
+    >>> ax = gs.pl.cluster_coherence(adata)
+    """
+    table = get.table(adata, key, "clusters")
+    ax, rows = _cluster_rows(ax, table["cluster"], table["size"]), np.arange(len(table))
+    ax.hlines(rows, table["null_r_squared"], table["r_squared"], color=GREY, linewidth=0.6, linestyle=":")
+    ax.errorbar(table["null_r_squared"], rows, xerr=2 * table["null_sd"], fmt="|", color=GREY, label="Null ± 2 SD")
+    significant = (table["q_value"] <= 0.05).to_numpy()
+    for among, face, name in ((significant, colour(0), "q ≤ 0.05"), (~significant, "white", "Not significant")):
+        if among.any():
+            ax.plot(table["r_squared"][among], rows[among], "o", color=colour(0), markerfacecolor=face, label=name)
+    ax.set(xlim=(-0.02, 1.02), xlabel="R², the share of variance in the mean profile")
+    _legend_above(ax)
+    return ax
+
+
+def cluster_agreement(adata: AnnData, key: str = "cluster_agreement", *, ax: Axes | None = None) -> Axes:
+    """Draw the table of clusters against reference classes, with matched ones along the diagonal.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.cluster(adata, 2, axis="samples")
+    >>> gs.tl.cluster_agreement(adata, "cluster", "BT")
+    >>> ax = gs.pl.cluster_agreement(adata)
+    """
+    counts, params = get.table(adata, key, "contingency"), get.params(adata, key)
+    matched = list(get.table(adata, key, "matching")["reference"].dropna())
+    counts = counts[[*matched, *counts.columns.difference(matched, sort=False)]]
+    ax = axes(ax, min(3.2 + 0.45 * counts.shape[1], 11), min(2.2 + 0.35 * len(counts), 10))
+    image = ax.imshow(counts, aspect="auto", cmap="Blues", vmin=0, interpolation="nearest")
+    if max(counts.shape) <= 20:
+        _write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
+    else:
+        _colour_bar(ax, image, params["axis"].capitalize())
+    _name_ticks(ax.yaxis, counts.index)
+    _name_ticks(ax.xaxis, counts.columns, 16, rotation=90 * any(len(name) > 3 for name in counts))
+    ax.set(xlabel=label(params["reference"]), ylabel=label(params["groupby"]))
+    ax.set_title(f"Adjusted Rand index {get.summary(adata, key)['adjusted_rand']:.2f}", loc="left", size=10)
+    return ax
+
+
+def extend_clusters(adata: AnnData, key: str = "extend_clusters", *, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's core, the members that rejoined it, and the new ones.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()[:30, :200].copy()
+    >>> gs.tl.cluster(adata, 3, standardize=True)
+    >>> gs.tl.extend_clusters(adata)
+    >>> ax = gs.pl.extend_clusters(adata)
+    """
+    table = get.table(adata, key, "clusters")
+    ax, left = _cluster_rows(ax, table["cluster"], table["size"]), np.zeros(len(table))
+    parts = {"Core": table["n_core"], "Rejoined": table["n_extension"] - table["n_new"], "New": table["n_new"]}
+    for shade, (name, counts) in zip((0, 5, 4), parts.items(), strict=True):
+        ax.barh(range(len(table)), counts, 0.7, left, color=colour(shade), label=name)
+        left = left + counts.to_numpy()
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
+    ax.set(xlim=(0, max(left.max(), 1) * 1.03), xlabel=get.summary(adata, key)["axis"].capitalize())
+    _legend_above(ax)
+    return ax
