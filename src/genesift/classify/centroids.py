@@ -1,0 +1,288 @@
+"""Nearest shrunken centroids (Tibshirani, Hastie, Narasimhan and Chu, 2002)."""
+
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import log_softmax, softmax
+from sklearn.base import ClassifierMixin
+
+from .._base.errors import InputError, check_choice, check_count, listing
+from .._base.types import Array, Floats, Ints, Matrix
+from ..stats.estimator import GeneEstimator, Training
+from ..stats.folds import Fold, group_codes
+from ..stats.labels import encode_labels
+from ..stats.matrix import as_matrix, row_blocks, take_columns, take_rows
+from .centroid_path import (
+    Design,
+    Trained,
+    adapt_scales,
+    class_errors,
+    count_genes,
+    distance_from,
+    false_discoveries,
+    held_out_scores,
+)
+from .shrinkage import centroid_folds, linear_scores, shuffled_labels, soft_threshold, standard_errors, threshold_path
+
+_SIGNS = {"both": 0, "positive": 1, "negative": -1}
+
+
+def check_between(name: str, value: Any, low: float, high: float) -> float:
+    """Return an argument that must be a number in a closed range."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        bounds = f"of at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} is {value!r}. Give a number {bounds}.")
+    return float(value)
+
+
+def _per_class(name: str, value: Any, classes: Array) -> Floats:
+    """One positive number a class, from a mapping or from a sequence in the order of the classes."""
+    named = isinstance(value, Mapping | pd.Series)
+    try:
+        numbers = np.array([dict(value)[k] for k in classes] if named else value, dtype=np.float64)
+    except (KeyError, TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.shape != classes.shape or not (np.isfinite(numbers) & (numbers > 0)).all():
+        raise InputError(f"{name} is {value!r}. Give a positive number for each class: {listing(classes, 30)}.")
+    return numbers
+
+
+def confident_calls(probabilities: Floats, classes: Array, min_gap: float) -> Array:
+    """The likeliest class, or None where it leads the next by less than ``min_gap``."""
+    calls = classes[probabilities.argmax(axis=1)]
+    if check_between("min_gap", min_gap, 0, 1) == 0:
+        return calls
+    ordered = np.sort(probabilities, axis=1)
+    return np.where(ordered[:, -1] - ordered[:, -2] < min_gap, None, calls.astype(object))  # type: ignore[call-overload]
+
+
+class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
+    """Nearest shrunken centroids, equal to R's ``pamr.train`` with ``pamr.cv``.
+
+    Each class's contrast ``d = (class mean - overall mean) / (f (sd + s0))`` is moved towards zero by the
+    threshold. Genes whose contrasts all reach zero drop out; samples go to the nearest remaining centroid.
+
+    Parameters
+    ----------
+    threshold
+        A number, or ``"cv"`` for the largest threshold with the fewest cross-validation errors.
+    cv
+        A number of folds, a splitter, (train, test) pairs or each sample's fold. The default is 10 stratified
+        folds, or as many as the smallest class has samples.
+    thresholds
+        The number of thresholds from 0 to the largest contrast, or the thresholds themselves.
+    priors
+        A number for each class, as a mapping or in the order of ``classes_``; ``"uniform"``; or None for the
+        class frequencies.
+    offset_percent
+        The percentile of the genes' SDs that is s0.
+    threshold_scale
+        A factor of the threshold for each class, or ``"adaptive"`` to search as ``pamr.adaptthresh`` does.
+    sign_contrast
+        ``"positive"`` or ``"negative"`` keeps only the genes that are higher, or lower, in a class.
+    hetero
+        A class. Values become distances from its mean, so that a gene may be up in some patients and down in others.
+    random_state
+        The seed of the folds.
+
+    Attributes
+    ----------
+    thresholds_, cv_error_, n_genes_
+        The path: its thresholds, and at each the share of wrong out-of-fold calls and the number of genes.
+    path_
+        The same as a table, with the errors of each class and the mean out-of-fold log likelihood.
+    threshold_
+        The threshold in use.
+    centroids_, overall_centroid_
+        The shrunken centroids, classes x genes, and the mean of all samples.
+    genes_, gene_table_
+        The surviving genes, strongest first, and their class scores as ``pamr.listgenes`` gives them.
+    cv_samples_, cv_folds_, cv_proba_
+        For each held-out sample: its position among the labelled ones, its fold, and its probabilities.
+    confusion_
+        Labels (rows) against out-of-fold calls at ``threshold_``. These folds also chose the threshold.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> X, y = adata.to_df(), adata.obs["mll"]
+    >>> model = gs.ShrunkenCentroids().fit(X, y)
+    >>> len(model.thresholds_), bool(model.cv_error_.min() < 0.02)
+    (30, True)
+    >>> model.predict_proba(X.iloc[:3], threshold=4.0).shape
+    (3, 2)
+    """
+
+    def __init__(
+        self,
+        threshold: float | str = "cv",
+        cv: Any = None,
+        *,
+        thresholds: Any = 30,
+        priors: Any = None,
+        offset_percent: float = 50.0,
+        threshold_scale: Any = None,
+        sign_contrast: str = "both",
+        hetero: Any = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.threshold = threshold
+        self.cv = cv
+        self.thresholds = thresholds
+        self.priors = priors
+        self.offset_percent = offset_percent
+        self.threshold_scale = threshold_scale
+        self.sign_contrast = sign_contrast
+        self.hetero = hetero
+        self.random_state = random_state
+
+    def _design(self, X: Matrix, codes: Ints, scales: Floats) -> Design:
+        check_choice("sign_contrast", self.sign_contrast, _SIGNS)
+        if self.hetero is not None:
+            check_choice("hetero class", self.hetero, self.classes_)
+        return Design(
+            X,
+            codes,
+            self.priors_,
+            standard_errors(np.bincount(codes)) * scales,
+            check_between("offset_percent", self.offset_percent, 0, 100),
+            _SIGNS[self.sign_contrast],
+            None if self.hetero is None else self.classes_.tolist().index(self.hetero),
+        )
+
+    def _path_thresholds(self, d: Floats) -> Floats:
+        if np.ndim(self.thresholds) == 0:
+            return threshold_path(np.abs(d).max(), check_count("thresholds", self.thresholds, 2))[0]
+        if not len(self.thresholds):
+            raise InputError("thresholds is empty. Give their number, or at least one threshold.")
+        return np.unique([check_between("A value of thresholds", t, 0, 1e100) for t in self.thresholds])
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the path and cross-validate it. Samples that share a value of ``groups`` stay in one fold."""
+        if isinstance(self.threshold, str):
+            check_choice("threshold", self.threshold, ["cv"])
+        else:
+            check_between("threshold", self.threshold, 0, 1e100)
+        data = self._training(X, y, groups)
+        priors, ones = np.bincount(data.codes), np.ones(len(data.classes))
+        if self.priors is not None:
+            uniform = isinstance(self.priors, str) and self.priors == "uniform"
+            priors = _per_class("priors", ones if uniform else self.priors, data.classes)
+        self.priors_ = priors / priors.sum()
+        adaptive = isinstance(self.threshold_scale, str) and self.threshold_scale == "adaptive"
+        given = ones if adaptive or self.threshold_scale is None else self.threshold_scale
+        self.threshold_scale_ = _per_class("threshold_scale", given, data.classes)
+
+        design = self._design(data.X, data.codes, self.threshold_scale_)
+        folds = centroid_folds(self.cv, data.codes, data.groups, self.random_state)
+        whole, *models = design.train([np.arange(len(data.codes)), *(train for train, _ in folds)])
+        if adaptive:
+            self.threshold_scale_ = adapt_scales(whole, self._path_thresholds(whole.contrasts(design.factors)))
+        self.factors_ = standard_errors(np.bincount(data.codes)) * self.threshold_scale_
+        self.contrasts_ = whole.contrasts(self.factors_)
+        self.thresholds_ = self._path_thresholds(self.contrasts_)
+        self.n_genes_ = count_genes(self.contrasts_, self.thresholds_)
+        self.scale_, self.offset_ = np.nan_to_num(whole.scale, nan=1.0), float(whole.s0[0])
+        self.normal_centroid_ = whole.centre
+        self.overall_centroid_ = whole.statistics.mean[whole.at] + (0 if whole.centre is None else np.abs(whole.centre))
+        self._cross_validate(data, folds, models)
+        self._list_genes(models)
+        return self
+
+    def _cross_validate(self, data: Training, folds: list[Fold], models: list[Trained]) -> None:
+        tests = [test for _, test in folds]
+        tried = self.thresholds_ if self.threshold == "cv" else np.union1d(self.thresholds_, [self.threshold])
+        scores = held_out_scores(models, tests, tried, self.factors_)
+        rows, on_path = np.concatenate(tests), np.searchsorted(tried, self.thresholds_)
+        codes, n_classes = data.codes[rows], len(data.classes)
+        errors = class_errors(scores, codes)[on_path]
+        self.cv_error_ = errors.sum(axis=1) / len(rows)
+        best = np.flatnonzero(self.cv_error_ == self.cv_error_.min())[-1]
+        self.threshold_ = float(self.thresholds_[best] if self.threshold == "cv" else self.threshold)
+        by_class = errors / np.maximum(np.bincount(codes, minlength=n_classes), 1)
+        self.path_ = pd.DataFrame(
+            {
+                "threshold": self.thresholds_,
+                "n_genes": self.n_genes_,
+                "cv_error": self.cv_error_,
+                "log_likelihood": log_softmax(scores, axis=1)[:, codes, np.arange(len(rows))].mean(axis=1)[on_path],
+                **{f"error_{name}": by_class[:, k] for k, name in enumerate(data.classes)},
+            }
+        )
+        order = np.argsort(rows, kind="stable")
+        self.cv_samples_ = rows[order]
+        self.cv_folds_ = np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order]
+        self.cv_proba_ = softmax(scores[np.searchsorted(tried, self.threshold_)].T[order], axis=1)
+        pairs = codes[order] * n_classes + self.cv_proba_.argmax(axis=1)
+        self.confusion_ = pd.DataFrame(
+            np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes),
+            pd.Index(data.classes, name="label"),
+            data.classes,
+        )
+
+    def _list_genes(self, models: list[Trained]) -> None:
+        columns, scores = self._surviving(None)
+        self.centroids_ = np.tile(self.overall_centroid_, (len(self.classes_), 1))
+        self.centroids_[:, columns] += scores * self.scale_[columns]
+        self.gene_table_ = self.list_genes()
+        self.genes_ = self._genes(columns)
+        chosen = [np.abs(model.contrasts(self.factors_, columns)).max(axis=0) > self.threshold_ for model in models]
+        self.gene_table_["selection_frequency"] = np.mean(chosen, axis=0)
+
+    def _surviving(self, threshold: float | None) -> tuple[Ints, Floats]:
+        """The columns that survive, strongest first, and their shrunken differences c."""
+        self._check_fitted()
+        cut = self.threshold_ if threshold is None else check_between("threshold", threshold, 0, np.inf)
+        columns = np.flatnonzero(np.abs(self.contrasts_).max(axis=0) > cut)
+        scores = soft_threshold(self.contrasts_[:, columns], cut) * self.factors_[:, None]
+        names = self._genes(columns)
+        order = np.lexsort((names if self._names is None else names.astype(str), -np.abs(scores).max(axis=0)))
+        return columns[order], scores[:, order]
+
+    def list_genes(self, threshold: float | None = None) -> pd.DataFrame:
+        """The genes that survive a threshold, strongest first, with a column ``score_<class>`` for each class."""
+        columns, scores = self._surviving(threshold)
+        names = [f"score_{name}" for name in self.classes_]
+        return pd.DataFrame(scores.T, pd.Index(self._genes(columns), name="gene"), names)
+
+    def predict_proba(self, X: Any, threshold: float | None = None) -> Floats:
+        """Class probabilities, at ``threshold_`` or another threshold. Only the surviving genes are needed."""
+        columns, shrunken = self._surviving(threshold)
+        values, found = self._locate(X, columns)
+        mean, weights = self.overall_centroid_[columns], (shrunken / self.scale_[columns]).T
+        if self.normal_centroid_ is None or not len(columns):
+            scores = linear_scores(values, found, mean, weights)
+        else:
+            centre, scores = self.normal_centroid_[columns], np.empty((values.shape[0], len(shrunken)))
+            for rows, block in row_blocks(values):
+                folded = distance_from(take_columns(block, found), centre)
+                scores[rows] = linear_scores(folded, np.arange(len(found)), mean - np.abs(centre), weights)
+        return softmax(scores - (shrunken**2).sum(axis=1) / 2 + np.log(self.priors_), axis=1)
+
+    def predict(self, X: Any, threshold: float | None = None, min_gap: float = 0.0) -> Array:
+        """The likeliest class; None (indeterminate) where it leads the next by less than ``min_gap``."""
+        return confident_calls(self.predict_proba(X, threshold), self.classes_, min_gap)
+
+    def fdr(
+        self, X: Any, y: Any, groups: Any = None, *, permutations: Any = 100, n_jobs: int | None = None
+    ) -> pd.DataFrame:
+        """Estimate the share of false genes at each threshold, as ``pamr.fdr`` does, from the training data.
+
+        ``permutations`` is their number, or an array whose rows reorder the labelled samples. The table has
+        ``threshold``, ``n_genes``, ``median_null_genes``, ``median_fdr``, ``fdr_90`` and ``pi0``.
+        """
+        self._check_fitted()
+        values, labels = as_matrix(X), encode_labels(y)
+        if values.shape != (len(labels.codes), self.n_features_in_) or not np.array_equal(
+            labels.classes, self.classes_
+        ):
+            raise InputError("X and y do not have the model's genes and classes. Give fdr the training data.")
+        rows, units = labels.labelled, group_codes(groups, values.shape[0])
+        design = self._design(take_rows(values, rows), labels.codes[rows], self.threshold_scale_)
+        shuffles = shuffled_labels(
+            design.codes, None if units is None else units[rows], permutations, self.random_state
+        )
+        return false_discoveries(design, self.thresholds_, shuffles, n_jobs)

@@ -1,0 +1,301 @@
+"""Nearest shrunken centroids for many gene sets, folds and thresholds at once.
+
+The plain classifier is the case of one set that holds every gene; each ontology leaf is another set.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._base.errors import InputError, check_count
+from .._base.jit import jit
+from .._base.threads import slices, thread_map
+from .._base.types import Array, Floats, Ints, Matrix
+from ..stats.folds import Fold, make_folds
+from ..stats.matrix import BLOCK_VALUES, filled, read_only, row_blocks, take_columns, to_dense
+from ..stats.moments import class_moments
+
+_NO_INDEX = read_only(np.zeros(0, np.int64))
+
+
+@dataclass(frozen=True)
+class GeneStatistics:
+    """What the centroids need of each gene, in each of several training sets (the first axis)."""
+
+    mean: Floats
+    #: The pooled within-class SD; NaN for a gene with too few observed values.
+    sd: Floats
+    #: Class mean minus overall mean, classes x genes. A missing value counts as the overall mean.
+    difference: Floats
+
+
+@dataclass(frozen=True)
+class GeneSets:
+    """Set ``i`` holds the columns ``genes[starts[i]:starts[i + 1]]``, and is never empty."""
+
+    starts: Ints
+    genes: Ints
+
+    @classmethod
+    def everything(cls, n_genes: int) -> "GeneSets":
+        return cls(np.array([0, n_genes]), np.arange(n_genes))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def spread(self, values: Array) -> Array:
+        """Repeat each set's value for each of its genes."""
+        return np.repeat(values, np.diff(self.starts))
+
+
+def centroid_folds(cv: Any, codes: Ints, groups: Ints | None, random_state: int | None) -> list[Fold]:
+    """The folds of ``cv``; by default as many as the smallest class has samples, from 2 to 10."""
+    default = int(np.clip(np.bincount(codes).min(), 2, 10))
+    return make_folds(default if cv is None else cv, codes, groups, random_state)
+
+
+def shuffled_labels(codes: Ints, groups: Ints | None, permutations: Any, random_state: int | None) -> Ints:
+    """Permutations x samples. Groups of one class trade labels as wholes; mixed groups are shuffled within."""
+    if np.ndim(permutations):
+        orders = np.asarray(permutations)
+        if orders.ndim != 2 or orders.shape[1] != len(codes) or (np.sort(orders) != np.arange(len(codes))).any():
+            raise InputError(f"permutations must be a number, or rows that each reorder 0 to {len(codes) - 1}.")
+        return codes[orders.astype(np.int64)]
+    n, rng = check_count("permutations", permutations), np.random.default_rng(random_state)
+    _, first, unit = np.unique(np.arange(len(codes)) if groups is None else groups, True, True)
+    mixed = np.bincount(unit, codes != codes[first][unit]) > 0
+    labels = np.tile(codes[first], (n, 1))
+    labels[:, ~mixed] = rng.permuted(labels[:, ~mixed], axis=1)
+    shuffles, rows = labels[:, unit], np.flatnonzero(mixed[unit])
+    rows = rows[np.argsort(unit[rows], kind="stable")]
+    shuffles[:, rows] = codes[rows][np.argsort(unit[rows] + rng.random((n, len(rows))), axis=1)]
+    return shuffles
+
+
+def threshold_path(largest: Any, n_thresholds: int = 30) -> Floats:
+    """Evenly spaced thresholds from 0 to each set's largest contrast, sets x thresholds."""
+    return np.outer(largest, np.linspace(0, 1, n_thresholds))
+
+
+def standard_errors(counts: Ints) -> Floats:
+    """The factors f_k that make contrasts comparable between classes of these sizes."""
+    return np.sqrt(1 / counts - 1 / counts.sum())
+
+
+def soft_threshold(contrasts: Floats, threshold: Any) -> Floats:
+    """Move contrasts towards zero by the threshold, and no further."""
+    return contrasts - np.clip(contrasts, -threshold, threshold)
+
+
+def gene_statistics(X: Matrix, codes: Ints, n_classes: int, trainings: list[Ints]) -> GeneStatistics:
+    """The statistics of every training set from one read of ``X``.
+
+    Samples of one class that are in the same training sets form a cell, and the cells' moments are merged.
+    """
+    inside = np.zeros((len(trainings), len(codes)), dtype=bool)
+    for row, training in zip(inside, trainings, strict=True):
+        row[training] = True
+    cell = codes
+    for byte in np.packbits(inside, axis=0):
+        _, first, cell = np.unique(cell * 256 + byte, return_index=True, return_inverse=True)
+    members = inside[:, None, first] & (codes[first] == np.arange(n_classes)[:, None])
+    sizes = np.maximum(members @ np.bincount(cell), 1)[:, :, None]
+    pooled = class_moments(X, cell, len(first)).pooled(members.reshape(-1, len(first)))
+    count, means, squares = (
+        a.reshape(len(trainings), n_classes, -1) for a in (pooled.count, pooled.mean, pooled.squares)
+    )
+    total = count.sum(axis=1)
+    origin = np.where(count > 0, means, -np.inf).max(axis=1).clip(-1e300) * (total > 0)
+    mean = origin + (count * (means - origin[:, None])).sum(axis=1) / np.maximum(total, 1)
+    freedom = total - (count > 0).sum(axis=1)
+    sd = np.sqrt(squares.sum(axis=1) / np.where(freedom > 0, freedom, np.nan))
+    return GeneStatistics(mean, sd, (means - mean[:, None]) * (count / sizes))
+
+
+def offsets(sd: Floats, sets: GeneSets, percent: float = 50.0) -> Floats:
+    """Each set's s0: a percentile of its genes' SDs, or of those above zero where that would be zero."""
+    if len(sets) == 1:
+        ordered = np.sort(sd[sets.genes])
+    else:
+        order = np.argsort(sd)
+        rank = np.empty_like(order)
+        rank[order] = np.arange(len(sd))
+        base = sets.spread(np.arange(len(sets)) * len(sd))
+        ordered = sd[order][np.sort(base + rank[sets.genes]) - base]
+    first = sets.starts[:-1]
+    n_zero, n_known = (np.add.reduceat(flags, first, dtype=np.int64) for flags in (ordered == 0, ordered >= 0))
+
+    def percentile(skipped: Any) -> Floats:
+        at = np.minimum(skipped + np.maximum(n_known - skipped - 1, 0) * percent / 100, np.maximum(n_known - 1, 0))
+        low, high = ordered[first + np.floor(at).astype(int)], ordered[first + np.ceil(at).astype(int)]
+        return low + (high - low) * (at % 1)
+
+    s0 = percentile(0)
+    if not (s0 > 0).all():
+        s0 = np.where(s0 > 0, s0, percentile(n_zero))
+    return np.where(s0 > 0, s0, 1.0)
+
+
+def contrasts(difference: Floats, scale: Floats, factors: Floats, sign: int = 0) -> Floats:
+    """The standardised differences d, classes x genes; with ``sign``, only those of that sign."""
+    d = difference / scale / factors[:, None]
+    return np.where(d * sign >= 0 if sign else d == d, d, 0.0)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Held-out samples as the kernel reads them.
+
+    Dense: sample ``i`` has ``values[index[i] + gene * stride]``. Sparse: the three arrays of a CSC matrix.
+    """
+
+    values: Floats
+    index: Ints
+    starts: Ints
+    stride: int
+    size: int
+
+    @classmethod
+    def of(cls, X: Matrix, rows: Ints, by_gene: bool = False) -> "Samples":
+        """Some rows of a matrix in memory. ``by_gene`` copies them so that each gene's values lie together."""
+        if sparse.issparse(X):
+            part = X[rows].tocsc()
+            index, starts = (read_only(a.astype(np.int64)) for a in (part.indices, part.indptr))
+            return cls(read_only(part.data.astype(np.float64)), index, starts, 0, len(rows))
+        if by_gene or X.dtype != np.float64 or not X.flags.forc:
+            X, rows = np.asarray(X[rows], np.float64, "F" if by_gene else "C"), np.arange(len(rows))
+        by_row, by_column = (X.shape[1], 1) if X.flags.c_contiguous else (1, X.shape[0])
+        return cls(read_only(X.ravel("K")), read_only(rows * by_row), _NO_INDEX, by_column, len(rows))
+
+
+@jit
+def _path(
+    values: Floats,
+    index: Ints,
+    starts: Ints,
+    stride: int,
+    mean: Floats,
+    sd: Floats,
+    difference: Floats,
+    set_starts: Ints,
+    genes: Ints,
+    s0: Floats,
+    thresholds: Floats,
+    factors: Floats,
+    sign: int,
+    out: Floats,
+) -> None:
+    """Add each gene once, to the last threshold that it survives; then cumulate from the largest threshold down.
+
+    Between thresholds a score is linear in T, apart from a quadratic term that all samples share.
+    """
+    n_sets, n_steps, n_classes, n = out.shape
+    dense = len(starts) == 0
+    sums = np.zeros((n_steps, n_classes, 2, n))
+    shared = np.zeros((n_steps, n_classes, 3))
+    running = np.zeros((2, n))
+    z = np.zeros(n)
+    for s in range(n_sets):
+        per_step = (n_steps - 1) / max(thresholds[s, n_steps - 1], 1e-300)
+        for at in range(set_starts[s], set_starts[s + 1]):
+            g = genes[at]
+            if sd[g] != sd[g]:
+                continue
+            inverse, centre = 1 / (sd[g] + s0[s]), mean[g]
+            if dense:
+                for i in range(n):
+                    x = values[np.uint64(index[i] + g * stride)]
+                    z[i] = x - centre if x == x else 0.0
+            for k in range(n_classes):
+                d = difference[k, g] * inverse / factors[k]
+                size = abs(d)
+                if not size > thresholds[s, 0] or d * sign < 0:
+                    continue
+                j = int(min(size * per_step, n_steps - 1))
+                while thresholds[s, j] >= size:
+                    j -= 1
+                while j + 1 < n_steps and thresholds[s, j + 1] < size:
+                    j += 1
+                unit = inverse if d > 0 else -inverse
+                shift = 0.0 if dense else unit * centre
+                shared[j, k, 0] += size * (shift + 0.5 * factors[k] * size)
+                shared[j, k, 1] += shift + factors[k] * size
+                shared[j, k, 2] += 0.5 * factors[k]
+                if dense:
+                    for i in range(n):
+                        sums[j, k, 0, i] += size * unit * z[i]
+                        sums[j, k, 1, i] += unit * z[i]
+                else:
+                    for stored in range(starts[g], starts[g + 1]):
+                        x = values[stored] if values[stored] == values[stored] else centre
+                        sums[j, k, 0, index[stored]] += size * unit * x
+                        sums[j, k, 1, index[stored]] += unit * x
+        for k in range(n_classes):
+            constant = linear = square = 0.0
+            for i in range(n):
+                running[0, i] = running[1, i] = 0.0
+            for j in range(n_steps - 1, -1, -1):
+                if shared[j, k, 2] > 0:
+                    constant += shared[j, k, 0]
+                    linear += shared[j, k, 1]
+                    square += shared[j, k, 2]
+                    shared[j, k, 0] = shared[j, k, 1] = shared[j, k, 2] = 0.0
+                    for i in range(n):
+                        running[0, i] += sums[j, k, 0, i]
+                        running[1, i] += sums[j, k, 1, i]
+                        sums[j, k, 0, i] = sums[j, k, 1, i] = 0.0
+                t, factor = thresholds[s, j], factors[k]
+                common = constant - t * (linear - t * square)
+                for i in range(n):
+                    out[s, j, k, i] = factor * (running[0, i] - t * running[1, i] - common)
+
+
+@dataclass(frozen=True)
+class Path:
+    """The classifiers of one training set, for each gene set and each of its thresholds."""
+
+    statistics: GeneStatistics
+    training: int
+    sets: GeneSets
+    s0: Floats
+    thresholds: Floats
+    factors: Floats
+    sign: int = 0
+
+    def scores(self, samples: Samples, part: slice = slice(0, 1)) -> Floats:
+        """Discriminant scores without the priors: sets in ``part`` x thresholds x classes x samples."""
+        thresholds, own, at = self.thresholds[part], self.statistics, self.training
+        out = np.empty((*thresholds.shape, len(self.factors), samples.size))
+        _path(
+            samples.values,
+            samples.index,
+            samples.starts,
+            samples.stride,
+            own.mean[at],
+            own.sd[at],
+            own.difference[at],
+            self.sets.starts[part.start : part.stop + 1],
+            self.sets.genes,
+            self.s0[part],
+            thresholds,
+            self.factors,
+            self.sign,
+            out,
+        )
+        return out
+
+
+def linear_scores(X: Matrix, columns: Ints, mean: Floats, weights: Any) -> Floats:
+    """``(X[:, columns] - mean) @ weights``, a block of rows at a time. Missing values count as the mean."""
+    product = np.zeros((X.shape[0], weights.shape[1]))
+    if len(columns):
+        for rows, block in row_blocks(X):
+            values = take_columns(block, columns)
+            values = values.tocsr() if sparse.issparse(values) else values
+            parts = slices(values.shape[0], 4 * BLOCK_VALUES * values.shape[0] // max(values.size, 1))
+            product[rows] = np.concatenate(
+                thread_map(lambda part, values=values: to_dense(filled(values[part], mean) @ weights), parts)  # type: ignore[misc]
+            )
+    return product - mean @ weights

@@ -1,0 +1,365 @@
+"""Structured analysis of microarrays (Lottaz and Spang, 2005): a classifier in the shape of the Gene Ontology."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+from sklearn.base import ClassifierMixin
+
+from .._base.errors import InputError, check_choice, check_count, listing
+from .._base.threads import slices
+from .._base.types import Array, Floats, Ints, Matrix
+from ..ontology import as_ontology
+from ..stats.estimator import GeneEstimator, Training
+from ..stats.folds import Fold
+from ..stats.labels import encode_labels
+from ..stats.matrix import STREAM_VALUES, take_columns, take_rows
+from .centroids import check_between
+from .shrinkage import centroid_folds, linear_scores, shuffled_labels
+from .symptom_graph import FLOOR, Graph, Outcome, build_graph
+from .symptom_leaves import fit_leaves, signal_p_value
+from .symptom_model import CALIBRATION, Columns, Diagnosis, calibrate, diagnose, distinct_leaves
+from .symptom_tables import PRESENT, node_accuracy, stratify
+
+_CONTROLS = {"benign", "control", "controls", "ctrl", "false", "healthy", "neg", "negative", "no", "normal"}
+_CONTROLS |= {"0", "other", "others", "rest", "untreated", "wild type", "wildtype", "wt"}
+#: A subsample keeps this many samples of every class that has them.
+_LEAST_SAMPLED = 100
+
+
+def against_rest(classes: Array, codes: Ints, positive: Any) -> tuple[Array, Ints]:
+    """With one class named among more than two, the classes and codes of that class and the rest."""
+    if positive is not None:
+        check_choice("positive class", positive, classes.tolist())
+    if positive is None or len(classes) == 2:
+        return classes, codes
+    names = np.where(classes == positive, str(positive), "rest" if positive != "rest" else "other")
+    merged, recode = np.unique(names, return_inverse=True)
+    return merged.astype(object), recode[codes]
+
+
+def _diseases(classes: Array, counts: Ints, positive: Any) -> list[int]:
+    """The classes that get a model. Of two, the one not named like a control; else the rarer; else the second."""
+    if len(classes) > 2:
+        return list(range(len(classes)))
+    if positive is not None:
+        return [int(classes[1] in (positive, str(positive)))]
+    control = [name == 0 or str(name).lower() in _CONTROLS for name in classes]
+    return [int(control[0] if control[0] != control[1] else counts[1] <= counts[0])]
+
+
+def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
+    counts, rng = np.bincount(codes), np.random.default_rng(random_state)
+    sizes = np.minimum(np.maximum(counts * most // len(codes), _LEAST_SAMPLED), counts)
+    return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))
+
+
+class StAM(ClassifierMixin, GeneEstimator):
+    """A diagnosis built from Gene Ontology terms, which names the processes that carry it.
+
+    Each term with genes of its own gets a shrunken centroid classifier. Parents average their children, weighted
+    by ``max(quality - delta, 0)``, and the root makes the call. The leaves that survive are the molecular symptoms.
+
+    Parameters
+    ----------
+    ontology
+        An :class:`Ontology`, or a mapping from set names to genes. The default is the bundled human Gene Ontology.
+    positive
+        The disease class. Of two classes the default is the one not named like a control (``"normal"``, ``0``),
+        else the rarer. More classes get one model each, unless one is named: the others then become ``"rest"``.
+    gene_ids
+        Each column's gene id, or a mapping from column names to ids. The default is the columns' names.
+    root
+        The top term, by id or name. The default is biological_process.
+    cv
+        The folds that all leaves share, as for :class:`ShrunkenCentroids`.
+    delta
+        The quality that a node must exceed, or ``"auto"`` to calibrate it.
+    max_symptoms, alpha
+        Calibration tries 1 to ``max_symptoms`` symptoms, and minimises
+        ``alpha * root deviance ratio + (1 - alpha) * redundancy``.
+    control_weight
+        The controls' share of the deviance; their frequency by default. More asks for more specific symptoms.
+    permutations, significance
+        The test for any signal. Above this p-value there is no symptom; ``permutations=0`` skips the test.
+    max_samples
+        Beyond this many samples, a seeded, stratified subsample is fitted. None uses all.
+    track
+        Leaves, by node id, to keep in ``nodes_`` and ``predict_nodes`` even if they vanish; or ``"all"``.
+    random_state
+        The seed of folds, permutations and subsample.
+
+    Attributes
+    ----------
+    symptoms_
+        A row for each symptom, heaviest first: ``positive``, ``term``, ``name``, ``genes``, ``probes``,
+        ``n_genes``, ``quality``, ``weight``, ``other_terms``. :meth:`evaluate` adds sensitivity and specificity.
+    nodes_, edges_
+        The surviving graph, from the root down. A node's ``weight`` is its share of the root's probability;
+        an edge's is the child's share of the parent's.
+    roots_
+        A row for each disease class: ``node``, ``p_value``, ``delta``, ``cutoff``, ``prior``, ``n_symptoms``.
+    calibration_
+        The deltas tried.
+    cv_samples_, cv_folds_, cv_nodes_
+        For each held-out sample: its position among the labelled ones, its fold, and the nodes' probabilities.
+        These chose the symptoms, so they flatter them.
+    genes_, ontology_summary_
+        The columns that prediction needs; the ontology's release and how many columns it covers.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> X, y = adata.to_df(), adata.obs["mll"]
+    >>> model = gs.StAM(gene_ids=adata.var["entrez"]).fit(X[::2], y[::2])
+    >>> model.predict_nodes(X[1::2]).columns[0]
+    'GO:0008150'
+    >>> list(model.evaluate(X[1::2], y[1::2]).columns[-2:])
+    ['sensitivity', 'specificity']
+    """
+
+    def __init__(
+        self,
+        ontology: Any = None,
+        positive: Any = None,
+        gene_ids: Any = None,
+        *,
+        root: str | None = None,
+        cv: Any = None,
+        delta: float | str = "auto",
+        max_symptoms: int = 50,
+        alpha: float = 0.5,
+        control_weight: float | None = None,
+        permutations: int = 199,
+        significance: float = 0.02,
+        max_samples: int | None = 2000,
+        track: Any = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.ontology = ontology
+        self.positive = positive
+        self.gene_ids = gene_ids
+        self.root = root
+        self.cv = cv
+        self.delta = delta
+        self.max_symptoms = max_symptoms
+        self.alpha = alpha
+        self.control_weight = control_weight
+        self.permutations = permutations
+        self.significance = significance
+        self.max_samples = max_samples
+        self.track = track
+        self.random_state = random_state
+
+    def _check_options(self) -> None:
+        if isinstance(self.delta, str):
+            check_choice("delta", self.delta, ["auto"])
+        else:
+            check_between("delta", self.delta, 0, 1)
+        check_count("max_symptoms", self.max_symptoms)
+        check_between("alpha", self.alpha, 0, 1)
+        if self.control_weight is not None:
+            check_between("control_weight", self.control_weight, 0.001, 0.999)
+        if check_count("permutations", self.permutations, 0):
+            check_between("significance", self.significance, 1 / (self.permutations + 1), 1)
+        if self.max_samples is not None:
+            check_count("max_samples", self.max_samples, 2 * _LEAST_SAMPLED)
+
+    def _column_ids(self) -> Any:
+        ids, names = self.gene_ids, self._names
+        if ids is None:
+            if names is None:
+                raise InputError("X has no gene names. Give a DataFrame, or each column's gene id as gene_ids.")
+            return names
+        keyed = isinstance(ids, pd.Series) and ids.index.is_unique and ids.index.dtype.kind == "O"
+        if names is not None and (isinstance(ids, Mapping) or keyed):
+            known = pd.Series(ids, dtype=object)
+            found = known.index.astype(str).get_indexer(pd.Index(names))
+            if (found >= 0).any() or len(known) != len(names):
+                return np.where(found >= 0, known.to_numpy()[found], names)
+        if np.ndim(ids) != 1 or len(ids) != self.n_features_in_:
+            raise InputError(
+                f"gene_ids must hold one id for each of the {self.n_features_in_:,} columns of X, "
+                "or map the columns' names to ids."
+            )
+        return ids
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit all leaves and calibrate the graph. Samples that share a value of ``groups`` stay in one fold."""
+        self._check_options()
+        data = self._training(X, y, groups)
+        self.classes_, codes = against_rest(data.classes, data.codes, self.positive)
+        match = as_ontology(self.ontology).under(self.root).match(self._column_ids())
+        annotated = np.flatnonzero(match.annotated)
+        graph = build_graph(match.ontology, match.direct[:, annotated])
+        columns = Columns(self._genes(annotated).astype(str), match.genes[annotated], match.symbols[annotated])
+
+        rows = _subsample(codes, self.max_samples or len(codes), self.random_state)
+        folds = centroid_folds(self.cv, codes, data.groups, self.random_state)
+        folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
+        values = take_columns(take_rows(data.X, rows), annotated)
+        sampled = Training(values, codes[rows], self.classes_, None if data.groups is None else data.groups[rows])
+        diseases = _diseases(self.classes_, np.bincount(codes), self.positive)
+        self.ontology_summary_ = match.summary | {"n_leaves": graph.n_leaves, "n_fitted_samples": len(rows)}
+        self._assemble([self._fit_one(sampled, k, folds, graph, columns) for k in diseases], annotated)
+
+        tests = np.concatenate([test for _, test in folds])
+        order = np.argsort(tests, kind="stable")
+        self.cv_samples_ = rows[tests[order]]
+        self.cv_folds_ = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])[order]
+        self.cv_nodes_: pd.DataFrame = self.cv_nodes_.iloc[order].set_axis(self.cv_samples_)
+        return self
+
+    def _prefix(self, positive: Any) -> str:
+        return f"{positive}|" if len(self.classes_) > 2 else ""
+
+    def _tracked(self, graph: Graph, positive: Any) -> Array:
+        if self.track is None or (isinstance(self.track, str) and self.track == "all"):
+            return np.full(graph.n_leaves, self.track is not None)
+        wanted = [node.removesuffix(":direct") for node in np.atleast_1d(self.track)]
+        return (self._prefix(positive) + graph.nodes["term"].iloc[: graph.n_leaves]).isin(wanted).to_numpy()
+
+    def _fit_one(
+        self, data: Training, k: int, folds: list[Fold], graph: Graph, columns: Columns
+    ) -> tuple[dict[str, Any], pd.DataFrame, Diagnosis, Floats]:
+        codes = (data.codes == k).astype(np.int64)
+        outcome = Outcome.of(np.concatenate([codes[test] for _, test in folds]) == 1, self.control_weight)
+        p_value = np.nan
+        if self.permutations:
+            shuffles = shuffled_labels(codes, data.groups, self.permutations, self.random_state)
+            p_value = signal_p_value(data.X, codes, shuffles, graph.genes)
+        leaves = fit_leaves(data.X, codes, folds, graph.genes, outcome)
+        automatic = isinstance(self.delta, str)
+        delta = outcome.chance_quality(graph.n_leaves, len(codes)) if automatic else float(self.delta)
+        groups = distinct_leaves(leaves, columns, delta, self.max_symptoms if automatic else np.inf)
+        groups = [] if p_value > self.significance else groups
+        calibration = pd.DataFrame(np.empty((0, len(CALIBRATION))), columns=CALIBRATION)
+        if automatic and groups:
+            calibration = calibrate(graph, leaves, outcome, groups, delta, self.max_symptoms, self.alpha)
+            delta = float(calibration["delta"].iloc[calibration["score"].round(12).argmin()])
+        positive, prior = data.classes[k], float(codes.mean())
+        result = diagnose(graph, leaves, outcome, groups, delta, columns, self._tracked(graph, positive), prior)
+        root = {
+            "positive": positive,
+            "node": self._prefix(positive) + result.nodes.index[0],
+            "p_value": p_value,
+            "delta": delta,
+            "cutoff": result.cutoff,
+            "prior": prior,
+            "n_symptoms": len(result.symptoms),
+        }
+        return root, calibration, result, leaves.mean
+
+    def _assemble(self, fits: list[tuple[dict[str, Any], pd.DataFrame, Diagnosis, Floats]], annotated: Ints) -> None:
+        """Join the models of the disease classes into one set of tables and matrices."""
+        roots, calibrations, results, means = zip(*fits, strict=True)
+        self.roots_ = pd.DataFrame(list(roots))
+
+        def joined(tables: Any, *node_columns: str) -> pd.DataFrame:
+            parts = []
+            for positive, table in zip(self.roots_["positive"], tables, strict=True):
+                table, prefix = table.reset_index(drop=table.index.name is None), self._prefix(positive)
+                for name in node_columns:
+                    table[name] = np.array([prefix + node if node else "" for node in table[name]], object)
+                table.insert(0, "positive", positive)
+                parts.append(table)
+            return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+
+        self.nodes_ = joined([r.nodes for r in results], "node", "symptom").set_index("node")
+        self.nodes_["cutoff"] = PRESENT
+        self.nodes_.loc[self.roots_["node"], "cutoff"] = self.roots_["cutoff"].to_numpy()
+        self.symptoms_ = joined([r.symptoms for r in results], "node").set_index("node")
+        self.edges_ = joined([r.edges for r in results], "parent", "child")
+        self.calibration_ = joined(calibrations)
+        self.cv_nodes_ = pd.DataFrame(np.vstack([r.held_out for r in results]).T, columns=self.nodes_.index)
+        weights = sparse.vstack([r.weights for r in results], "csr")
+        used = np.unique(weights.indices)
+        self.columns_, self.mean_, self.coef_ = annotated[used], means[0][used], weights[:, used]
+        self.intercept_ = np.concatenate([r.intercept for r in results])
+        self.mixing_ = sparse.block_diag([r.mixing for r in results], "csr")
+        self.genes_ = self._genes(self.columns_)
+
+    def _mix(self, X: Any, mixing: Any) -> Floats:
+        """Samples x rows of ``mixing``: weighted sums of the leaves' probabilities, in bounded memory."""
+        values: Matrix = self._new_values(X, self.columns_)
+        values = values.tocsr() if sparse.issparse(values) else values
+        out, everything = np.empty((values.shape[0], mixing.shape[0])), np.arange(len(self.columns_))
+        for part in slices(len(out), STREAM_VALUES // max(len(self.intercept_), 1)):
+            odds = linear_scores(values[part], everything, self.mean_, self.coef_.T) + self.intercept_
+            out[part] = (mixing @ expit(odds).T).T
+        return out
+
+    def predict_nodes(self, X: Any, nodes: Any = None) -> pd.DataFrame:
+        """The probability of disease at each node, or at those given: samples x nodes, the root first."""
+        self._check_fitted()
+        wanted = self.nodes_.index if nodes is None else pd.Index(np.atleast_1d(nodes), name="node")
+        at = self.nodes_.index.get_indexer(wanted)
+        if (at < 0).any():
+            raise InputError(f"The model has no node {listing(wanted[at < 0])}. Choose from nodes_.index.")
+        table = pd.DataFrame(self._mix(X, self.mixing_[at]), _sample_names(X), wanted, copy=False)
+        for root in self.roots_.itertuples():
+            if not root.n_symptoms and root.node in table:
+                table[root.node] = root.prior
+        return table
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Class probabilities: the root's, with its odds divided by the cut-off's, so that the likelier class is the call."""
+        self._check_fitted()
+        p, cutoff = self.predict_nodes(X, self.roots_["node"]).to_numpy(), self.roots_["cutoff"].to_numpy()
+        p = p * (1 - cutoff) / np.maximum(p * (1 - cutoff) + (1 - p) * cutoff, 1e-300)
+        if len(self.classes_) > 2:
+            odds = np.maximum(p, 1e-300) / np.maximum(1 - p, FLOOR)
+            return odds / odds.sum(axis=1, keepdims=True)
+        return np.where(self.classes_ == self.roots_["positive"].iloc[0], p, 1 - p)
+
+    def predict(self, X: Any) -> Array:
+        """The root's call."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def explain(self, X: Any, top: int | None = 10) -> pd.DataFrame:
+        """The symptoms that drive each sample's call, strongest first; ``top=None`` lists all.
+
+        A row has ``sample``, the symptom's ``node``, ``positive``, ``term``, ``name``, ``genes`` and ``weight``,
+        its ``probability``, whether it is ``present``, and its ``contribution``. A sample's contributions add up
+        to the root's probability.
+        """
+        self._check_fitted()
+        leaves, n = self.nodes_[self.nodes_["kind"] == "leaf"], len(self.symptoms_)
+        owner = self.symptoms_.index.get_indexer(pd.Index(leaves["symptom"]))
+        shares = sparse.csr_array((np.arange(n)[:, None] == owner) * leaves["weight"].to_numpy())
+        own = self.mixing_[self.nodes_.index.get_indexer(self.symptoms_.index)]
+        both = self._mix(X, sparse.vstack([shares, own], "csr"))
+        order = np.argsort(-both[:, :n], axis=1, kind="stable")[:, : n if top is None else check_count("top", top)]
+        rows, order = np.repeat(np.arange(len(both)), order.shape[1]), order.ravel()
+        table = self.symptoms_[["positive", "term", "name", "genes", "weight"]].iloc[order].reset_index()
+        samples = _sample_names(X)
+        table.insert(0, "sample", rows if samples is None else samples[rows])
+        shown = both[rows, n + order]
+        return table.assign(probability=shown, present=shown > PRESENT, contribution=both[rows, order])
+
+    def _labelled(self, X: Any, y: Any) -> tuple[pd.DataFrame, Array]:
+        """The symptoms' probabilities for the labelled samples, and their labels."""
+        self._check_fitted()
+        probabilities, labels = self.predict_nodes(X, self.symptoms_.index), encode_labels(y)
+        if len(labels.codes) != len(probabilities):
+            raise InputError(f"y has {len(labels.codes)} labels for {len(probabilities)} samples. Give one each.")
+        names = labels.classes.astype(str).astype(object) if self.classes_.dtype == object else labels.classes
+        return probabilities.iloc[labels.labelled], names[labels.codes[labels.labelled]]
+
+    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
+        """``symptoms_`` with each symptom's ``sensitivity`` and ``specificity``. Give samples unseen in ``fit``."""
+        probabilities, labels = self._labelled(X, y)
+        return self.symptoms_.join(node_accuracy(probabilities, self.nodes_, labels))
+
+    def stratify(self, X: Any, y: Any) -> pd.DataFrame:
+        """The disease samples, each with the ``symptoms`` it shows and its ``stratum`` of similar patients."""
+        probabilities, labels = self._labelled(X, y)
+        return stratify(probabilities, self.symptoms_, labels, self.roots_["positive"].to_numpy()).drop(columns="row")
+
+
+def _sample_names(X: Any) -> pd.Index | None:
+    return X.index if isinstance(X, pd.DataFrame) else None

@@ -1,0 +1,102 @@
+"""The leaves of a structured classifier: shrunken centroids on each term's genes, and the test for any signal."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+from scipy.stats import rankdata
+
+from .._base.threads import slices, thread_map
+from .._base.types import Floats, Ints, Matrix
+from ..stats.folds import Fold
+from ..stats.matrix import filled, to_dense
+from .shrinkage import (
+    GeneSets,
+    Path,
+    Samples,
+    contrasts,
+    gene_statistics,
+    offsets,
+    soft_threshold,
+    standard_errors,
+    threshold_path,
+)
+from .symptom_graph import FLOOR, Outcome
+
+#: Leaves x held-out samples scored at a time.
+_BLOCK = 1 << 14
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """Each leaf at its best threshold."""
+
+    threshold: Floats
+    quality: Floats
+    #: Out-of-fold log odds of disease, leaves x held-out samples.
+    held_out: Floats
+    #: The log odds of a new sample are ``weights @ (x - mean) + intercept``; only surviving genes are stored.
+    weights: sparse.csr_array
+    intercept: Floats
+    mean: Floats
+    sd: Floats
+
+    def probabilities(self, leaves: Ints) -> Floats:
+        return expit(self.held_out[leaves])
+
+
+def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_array, outcome: Outcome) -> Leaves:
+    """Fit and cross-validate a classifier for each row of ``members``. Code 1 is the disease."""
+    sets = GeneSets(members.indptr.astype(np.int64), members.indices.astype(np.int64))
+    statistics = gene_statistics(X, codes, 2, [np.arange(len(codes)), *(train for train, _ in folds)])
+    s0 = thread_map(lambda sd: offsets(sd, sets), list(statistics.sd))
+    counts = np.bincount(codes)
+    factors, prior_odds = standard_errors(counts), np.log(counts[1] / counts[0])
+    scale = np.nan_to_num(statistics.sd[0], nan=np.inf)[sets.genes] + sets.spread(s0[0])
+    d = contrasts(statistics.difference[0][:, sets.genes], scale, factors)
+    thresholds = threshold_path(np.maximum.reduceat(np.abs(d).max(axis=0), sets.starts[:-1]))
+    paths = [Path(statistics, at, sets, s0[at], thresholds, factors) for at in range(1, len(s0))]
+    samples = thread_map(lambda fold: Samples.of(X, fold[1], by_gene=True), folds)
+    ends = np.cumsum([part.size for part in samples])
+    against = np.where(outcome.disease, -1.0, 1.0)
+    best, quality, held_out = np.empty(len(sets), np.int64), np.empty(len(sets)), np.empty((len(sets), ends[-1]))
+
+    def choose(part: slice) -> None:
+        odds = np.empty((*thresholds[part].shape, ends[-1]))
+        for path, test, end in zip(paths, samples, ends, strict=True):
+            scores = path.scores(test, part)
+            np.subtract(scores[:, :, 1], scores[:, :, 0], out=odds[:, :, end - test.size : end])
+        odds += prior_odds
+        loss = np.clip(odds * against, -700, np.log(1 / FLOOR - 1))
+        np.log1p(np.exp(loss, out=loss), out=loss)
+        q = 1 - np.einsum("lti,i->lt", loss, outcome.weights)
+        last = q.shape[1] - 1 - (q >= q.max(axis=1, keepdims=True) - 1e-12)[:, ::-1].argmax(axis=1)
+        best[part], quality[part], held_out[part] = last, q[np.arange(len(q)), last], odds[np.arange(len(q)), last]
+
+    thread_map(choose, slices(len(sets), _BLOCK // ends[-1]))
+    chosen = thresholds[np.arange(len(sets)), best]
+    c = soft_threshold(d, sets.spread(chosen)) * factors[:, None]
+    weights = sparse.csr_array(((c[1] - c[0]) / scale, sets.genes.copy(), sets.starts.copy()), members.shape)
+    weights.eliminate_zeros()
+    intercept = prior_odds - np.add.reduceat(c[1] ** 2 - c[0] ** 2, sets.starts[:-1]) / 2
+    return Leaves(chosen, quality.round(12), held_out, weights, intercept, statistics.mean[0], statistics.sd[0])
+
+
+def signal_p_value(X: Matrix, codes: Ints, shuffles: Ints, members: sparse.csr_array) -> float:
+    """A permutation test of the strongest gene and of the strongest leaf, whichever ranks higher among the draws."""
+    whole = gene_statistics(X, np.zeros_like(codes), 1, [np.arange(len(codes))])
+    mean, sd = whole.mean[0], np.nan_to_num(whole.sd[0])
+    s0 = offsets(whole.sd[0], GeneSets.everything(len(sd)))[0]
+    labels = np.vstack([codes, shuffles]).T.astype(np.float64)
+    n, n_disease = len(codes), labels.sum(axis=0)
+    contrast = (labels - n_disease / n) / np.sqrt(np.maximum(n_disease * (1 - n_disease / n), 1e-9))
+    values = filled(X, mean)
+    between = to_dense(values.T @ contrast) ** 2
+    total = sd[:, None] ** 2 * (n - 1)
+    gene = (between / (np.sqrt(np.maximum(total - between, 0) / (n - 2)) + s0) ** 2).max(axis=0)
+    between *= (n - 1) / np.where(total > 0, total, np.inf)
+    sizes = members @ (sd > 0).astype(np.float64)
+    leaf = ((members @ between - sizes[:, None]) / np.sqrt(np.maximum(sizes, 1))[:, None]).max(axis=0)
+    ranks = rankdata(-np.array([gene, leaf], np.float32), "max", axis=1).min(axis=0)
+    return float((ranks <= ranks[0]).mean())
