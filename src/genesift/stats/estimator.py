@@ -101,8 +101,9 @@ class GeneEstimator(BaseEstimator):
         return values, columns
 
     def _new_values(self, X: Any, columns: Ints) -> Matrix:
-        """The given training columns of new data, in memory. Sparse stays sparse, and NaN stays."""
-        return take_columns(*self._locate(X, columns))
+        """The given training columns of new data: in memory, unless that is all of it. Sparse and NaN stay."""
+        values, found = self._locate(X, columns)
+        return values if np.array_equal(found, np.arange(values.shape[1])) else take_columns(values, found)
 
 
 class GeneTransformer(TransformerMixin, GeneEstimator):

@@ -27,6 +27,8 @@ class Streamed:
     source: Any
     rows: Ints
     gene_names: pd.Index | None = None
+    #: Changes to apply to each block as it is read; see :func:`map_rows`.
+    changes: tuple[Callable[[Matrix], Matrix], ...] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -39,7 +41,10 @@ class Streamed:
             if len(positions):
                 block = self.source[part]
                 block = as_matrix(block.compute() if hasattr(block, "compute") else block)
-                yield positions, take_rows(block, self.rows[positions] - part.start)
+                block = take_rows(block, self.rows[positions] - part.start)
+                for change in self.changes:
+                    block = change(block)
+                yield positions, block
 
 
 class NotNumericError(InputError, TypeError):
@@ -123,6 +128,11 @@ def take_rows(X: Any, rows: Ints) -> Any:
 def row_blocks(X: Matrix) -> Iterator[tuple[Any, Matrix]]:
     """Yield row positions and in-memory values: all at once, unless ``X`` is streamed."""
     return X.blocks() if isinstance(X, Streamed) else iter([(slice(None), X)])
+
+
+def map_rows(change: Callable[[Matrix], Matrix], X: Matrix) -> Matrix:
+    """Apply a change that treats each sample alone and keeps the shape: now, or as a streamed matrix is read."""
+    return replace(X, changes=(*X.changes, change)) if isinstance(X, Streamed) else change(X)
 
 
 def _stack(blocks: list[tuple[Ints, Matrix]]) -> Matrix:

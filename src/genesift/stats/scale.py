@@ -9,7 +9,9 @@ from .._base.errors import InputError
 from .._base.types import Matrix
 from .matrix import row_blocks
 
-_SAMPLED = 20_000
+_SAMPLED = 10_000
+#: Evenly spread positions that no row length falls in step with.
+_SPREAD = np.sort(np.arange(_SAMPLED) * 0.6180339887498949 % 1)
 #: Logarithms of expression stay below this.
 _LOG_CEILING = 30.0
 
@@ -18,8 +20,9 @@ _LOG_CEILING = 30.0
 class Scale:
     """A sketch of a matrix's non-zero values."""
 
-    #: The 99th percentile of their size.
+    #: The 99th percentile of their size, and its median.
     high: float
+    typical: float
     whole: bool
     negative: bool
     n_values: int
@@ -31,8 +34,8 @@ class Scale:
 
     @property
     def unlogged(self) -> bool:
-        """Too large to be logarithms."""
-        return self.high > 100
+        """Too large to be logarithms, or nearly so and as skewed as raw expression is."""
+        return self.high > 100 or self.high > max(_LOG_CEILING, 8 * self.typical)
 
     @property
     def logged(self) -> bool:
@@ -46,14 +49,14 @@ def measure_scale(X: Matrix) -> Scale:
     if block.size <= _SAMPLED:
         values = block.data if sparse.issparse(block) else block.ravel()
     else:
-        at = (np.arange(_SAMPLED) * 0.6180339887498949 % 1 * block.size).astype(np.int64)
+        at = (_SPREAD * block.size).astype(np.int64)
         values = block.data[at] if sparse.issparse(block) else block[np.divmod(at, block.shape[1])]
     values = values[np.isfinite(values) & (values != 0)].astype(np.float64)
     if not len(values):
-        return Scale(0.0, True, False, 0)
-    rank = int(0.99 * (len(values) - 1) + 0.5)
-    high = float(np.partition(np.abs(values), rank)[rank])
-    return Scale(high, bool((values == np.round(values)).all()), bool(values.min() < 0), len(values))
+        return Scale(0.0, 0.0, True, False, 0)
+    sizes = np.sort(np.abs(values))
+    high, typical = float(sizes[round(0.99 * (len(sizes) - 1))]), float(sizes[len(sizes) // 2])
+    return Scale(high, typical, bool((values == np.round(values)).all()), bool(values.min() < 0), len(values))
 
 
 def _plainly_raw(raw: Scale, logged: Scale) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._base.errors import check_choice
+from .._base.errors import InputError, check_choice
 from .._base.log import logger
 from .._base.types import Array, Ints
 from ..get._data import expression
@@ -75,3 +75,14 @@ def with_steps(preprocess: Any, model: Any) -> Any:
 
     steps = [] if preprocess is None else preprocess if isinstance(preprocess, list | tuple) else [preprocess]
     return make_pipeline(*steps, model) if steps else model
+
+
+def result_target(adata: AnnData, copy: bool) -> AnnData:
+    """Where a result goes: the AnnData or its copy. A view first becomes an AnnData, so its parent is untouched."""
+    if copy:
+        return adata.to_memory(copy=True) if adata.isbacked else adata.copy()
+    if adata.is_view:
+        if adata.isbacked:
+            raise InputError("adata is a view of a backed file, which cannot hold results. Pass copy=True.")
+        adata._inplace_subset_obs(slice(None))
+    return adata

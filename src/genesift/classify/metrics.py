@@ -1,0 +1,92 @@
+"""How accurate a set of calls is, how sure that figure is, and how stable a selection is."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._base.types import Floats, Ints
+
+#: The normal quantile of 95% intervals.
+Z = 1.959963984540054
+
+
+def wilson(k: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
+    """Wilson's 95% interval for ``k`` successes in ``n`` trials, as R's ``prop.test(correct = FALSE)``."""
+    k, n = np.asarray(k, dtype=float), np.asarray(n, dtype=float)
+    half = Z * np.sqrt(k * (n - k) / np.where(n > 0, n, np.nan) + Z * Z / 4)
+    return np.maximum((k + Z * Z / 2 - half) / (n + Z * Z), 0), np.minimum((k + Z * Z / 2 + half) / (n + Z * Z), 1)
+
+
+def _auc(scores: Floats, positive: Any) -> float:
+    cases, others = scores[positive], np.sort(scores[~positive])
+    below = np.searchsorted(others, cases, "left") + np.searchsorted(others, cases, "right")
+    return below.sum() / (2 * len(cases) * len(others))
+
+
+def _auc_interval(auc: float, m: float, n: float) -> tuple[float, float]:
+    """Newcombe's (2006) score interval, which keeps a width at an AUC of 1."""
+    grid = np.append(np.linspace(0, 1, 2001), auc)
+    variance = grid * (1 - grid) * (1 + ((m + n) / 2 - 1) * ((1 - grid) / (2 - grid) + grid / (1 + grid))) / (m * n)
+    inside = grid[(grid - auc) ** 2 <= Z * Z * variance]
+    return inside.min(), inside.max()
+
+
+def accuracy_summary(
+    codes: Ints,
+    predicted: Ints,
+    probabilities: Floats | None,
+    n_classes: int,
+    units: Ints | None = None,
+    repeats: Ints | None = None,
+) -> dict[str, Any]:
+    """Accuracy, balanced accuracy and AUC (one against the rest, averaged), each with ``_low`` and ``_high``.
+
+    Rows that share a unit (a sample or patient) are not new evidence, so intervals count units. The interval of
+    the balanced accuracy joins the classes' Wilson intervals by Zou and Donner's method. AUC is averaged over repeats.
+    """
+    units = np.arange(len(codes)) if units is None else units
+    present = [k for k in range(n_classes) if (codes == k).any()]
+    correct = predicted == codes
+    recall = np.array([correct[codes == k].mean() for k in present])
+    sizes = np.array([len(np.unique(units[codes == k])) for k in present])
+    low, high = wilson(recall * sizes, sizes)
+    balanced, n = recall.mean(), len(np.unique(units))
+    figures = {
+        "accuracy": (correct.mean(), *wilson(correct.mean() * n, n)),
+        "balanced_accuracy": (
+            balanced,
+            balanced - np.linalg.norm(recall - low) / len(present),
+            balanced + np.linalg.norm(high - recall) / len(present),
+        ),
+    }
+    if probabilities is not None and len(present) > 1:
+        runs = (
+            [np.arange(len(codes))] if repeats is None else [np.flatnonzero(repeats == r) for r in np.unique(repeats)]
+        )
+        found = []
+        for k, size in zip(present, sizes, strict=True):
+            usable = [rows for rows in runs if 0 < (codes[rows] == k).sum() < len(rows)] or [np.arange(len(codes))]
+            auc = np.mean([_auc(probabilities[rows, k], codes[rows] == k) for rows in usable])
+            found.append((auc, *_auc_interval(float(auc), size, sizes.sum() - size)))
+        figures["auc"] = tuple(np.mean(found, axis=0))
+    summary: dict[str, Any] = {
+        name + end: float(value)
+        for name, values in figures.items()
+        for end, value in zip(("", "_low", "_high"), values, strict=True)
+    }
+    chance = 1 / len(present)
+    return summary | {
+        "error": 1 - summary["accuracy"],
+        "chance": chance,
+        "above_chance": summary["balanced_accuracy_low"] > chance,
+    }
+
+
+def stability(counts: Ints, n_runs: int, n_genes: int) -> float:
+    """Nogueira's (2018) index from how often each gene was selected: 1 if always the same, 0 if as by chance."""
+    share = counts.sum() / n_runs / n_genes
+    if n_runs < 2 or not 0 < share < 1:
+        return np.nan
+    frequency = counts / n_runs
+    return float(1 - n_runs / (n_runs - 1) * (frequency * (1 - frequency)).sum() / n_genes / (share * (1 - share)))

@@ -1,0 +1,274 @@
+"""A gene signature: selection, standardisation and a decision rule, tuned by inner cross-validation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+from sklearn.base import ClassifierMixin
+
+from .._base.errors import InputError, check_choice, check_count
+from .._base.parallel import parallel_map
+from .._base.threads import serial_blas
+from .._base.types import Array, Floats, Ints, Matrix
+from ..selection import GeneSelector, Problem, method_names, rank
+from ..stats.components import mean_and_sd, standardise
+from ..stats.estimator import GeneEstimator, Training
+from ..stats.folds import Fold, make_folds, subsample
+from ..stats.matrix import in_memory, take_columns, take_rows, to_dense
+from .rules import CLASSIFIERS, Rule, fit_rule, margins, terms
+
+#: The numbers of genes at which cross-validation draws the error curve.
+CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150)
+#: Those that ``n_genes="auto"`` chooses from.
+AUTO_SIZES = (5, 10, 20, 30, 50, 75, 100)
+PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0])
+SLOPES = np.array([0.25, 0.5, 1.0, 2.0, 4.0, 8.0])
+_DEFAULT_SETTING = {"plr": 1.0, "svm": 2.0, "svm_rbf": 2.0}
+
+
+@dataclass(frozen=True)
+class _Plan:
+    """What is fitted to each training set."""
+
+    methods: list[str]
+    classifier: str
+    sizes: Ints
+    settings: Floats
+    svm_cost: float
+    n_classes: int
+    #: Each class's weight, or None to balance them.
+    class_weights: Floats | None
+
+    def weights(self, codes: Ints) -> Floats:
+        if self.class_weights is not None:
+            return self.class_weights[codes]
+        counts = np.bincount(codes)
+        return len(codes) / np.count_nonzero(counts) / counts[codes]
+
+    def best_genes(self, problem: Problem) -> Ints:
+        """Stepwise regression may enter no gene; the best by correlation, its first candidate, then stands in."""
+        order = rank(problem, self.methods)[0].order
+        return order[: self.sizes[-1]] if len(order) else rank(problem, "pearson")[0].order[:1]
+
+    def rule(self, T: Floats, codes: Ints, size: int, settings: Floats, exact: bool = False) -> Rule:
+        weights = self.weights(codes)
+        return fit_rule(self.classifier, T[: size + 1], codes, self.n_classes, weights, settings, self.svm_cost, exact)
+
+
+def _held_out(fold: Fold, problem: Problem, plan: _Plan) -> Floats:
+    """Sizes x settings x held-out samples x classes log probabilities, with the genes chosen without those samples."""
+    train, test = fold
+    values = to_dense(take_columns(problem.X, plan.best_genes(problem.on_rows(train))))
+    Z = standardise(values, *mean_and_sd(values[train]))
+    known, new, codes = terms(Z[train]), terms(Z[test]), problem.codes[train]
+    found = [margins(plan.rule(known, codes, size, plan.settings), new[: size + 1]) for size in plan.sizes]
+    return log_softmax(found, axis=-1)
+
+
+class SignatureClassifier(ClassifierMixin, GeneEstimator):
+    """Select genes, standardise them and classify with them.
+
+    The number of genes and the penalty are chosen by inner cross-validation that reselects the genes in each fold.
+    Its figures guided those choices, so they flatter: :func:`genesift.tl.cross_validate` gives the honest ones.
+
+    Parameters
+    ----------
+    selector
+        A method name, a list of names to fuse, or a :class:`GeneSelector` that carries options.
+    classifier
+        ``"plr"`` (L2-penalised logistic regression), ``"svm"`` or ``"svm_rbf"`` (gamma = 1 / genes).
+    n_genes
+        A number, or ``"auto"`` to choose among 5 to 100.
+    C
+        The inverse penalty, as in scikit-learn. ``"auto"`` tunes it for ``plr``, and is 1 for the SVMs.
+    class_weight
+        ``"balanced"``, None, or weights by class.
+    curve_sizes
+        Further numbers of genes to fit, for :meth:`staged_predict_proba`. They never change the signature.
+    cv
+        The inner folds: a number, a splitter, or (train, test) pairs.
+    max_samples
+        Beyond this many samples, inner cross-validation and the SVMs use a seeded subsample.
+
+    Attributes
+    ----------
+    genes_
+        The signature, best first: names where ``X`` had them, else column positions.
+    n_genes_, C_
+        The chosen size and inverse penalty.
+    coef_, intercept_
+        For ``plr`` and ``svm``: log odds per standard deviation of each gene; one row for two classes.
+    sizes_, inner_error_
+        The sizes that were fitted, and their class-weighted inner error (NaN without inner folds).
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> model = gs.SignatureClassifier("ttest", n_genes=10).fit(adata.to_df(), adata.obs["mll"])
+    >>> model.predict_proba(adata.to_df()[model.genes_]).shape
+    (128, 2)
+    """
+
+    def __init__(
+        self,
+        selector: str | Sequence[str] | GeneSelector = "fusion",
+        classifier: str = "plr",
+        n_genes: int | str = "auto",
+        *,
+        C: float | str = "auto",
+        class_weight: str | Mapping[Any, float] | None = "balanced",
+        curve_sizes: Sequence[int] | None = None,
+        cv: Any = 5,
+        max_samples: int = 2000,
+        random_state: int | None = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.selector = selector
+        self.classifier = classifier
+        self.n_genes = n_genes
+        self.C = C
+        self.class_weight = class_weight
+        self.curve_sizes = curve_sizes
+        self.cv = cv
+        self.max_samples = max_samples
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _class_weights(self) -> Floats | None:
+        if not isinstance(self.class_weight, Mapping):
+            check_choice("class_weight", self.class_weight, ["balanced", None])
+            return None if self.class_weight else np.ones(len(self.classes_))
+        for name, weight in self.class_weight.items():
+            check_choice("class in class_weight:", name, self.classes_)
+            if not weight > 0:
+                raise InputError(f"class_weight gives {name!r} the weight {weight!r}. Give weights above 0.")
+        return np.array([float(self.class_weight.get(name, 1)) for name in self.classes_])
+
+    def _plan(self, selector: GeneSelector) -> tuple[_Plan, Ints]:
+        """The plan, and the sizes that the signature may have."""
+        check_choice("classifier", self.classifier, CLASSIFIERS)
+        if self.C != "auto" and not (isinstance(self.C, Real) and float(self.C) > 0):
+            raise InputError(f"C is {self.C!r}. Give a number above 0, or 'auto'.")
+        given = None if self.C == "auto" else float(self.C)
+        wanted = AUTO_SIZES if self.n_genes == "auto" else [check_count("n_genes (if not 'auto')", self.n_genes)]
+        extra = [] if self.curve_sizes is None else [check_count("A curve size", size) for size in self.curve_sizes]
+        candidates, sizes = (np.unique(np.minimum(x, self.n_features_in_)) for x in (wanted, [*wanted, *extra]))
+        settings = SLOPES if self.classifier != "plr" else PENALTIES if given is None else np.array([given])
+        methods, weights = method_names(selector.method), self._class_weights()
+        return _Plan(methods, self.classifier, sizes, settings, given or 1.0, len(self.classes_), weights), candidates
+
+    def _inner_results(self, problem: Problem, plan: _Plan, data: Training) -> tuple[Floats, Ints] | None:
+        """Held-out log probabilities and true classes, or None if there is nothing to tune or to tune on."""
+        groups = data.groups
+        if len(plan.settings) == 1 and self.n_genes != "auto":
+            return None
+        if isinstance(self.cv, Integral):
+            rows = subsample(data.codes, self.max_samples, self.random_state)
+            problem, groups = problem.on_rows(rows), None if groups is None else groups[rows]
+            if groups is not None and np.ptp(groups) == 0:
+                return None
+        problem = replace(problem, X=in_memory(problem.X), names=problem.name_ranks)
+        folds = make_folds(self.cv, problem.codes, groups, self.random_state)
+        folds = [fold for fold in folds if np.ptp(problem.codes[fold[0]])]
+        if not folds:
+            return None
+        found = parallel_map(_held_out, folds, problem, plan, n_jobs=self.n_jobs, description="Tuning")
+        return np.concatenate(found, axis=2), np.concatenate([problem.codes[test] for _, test in folds])
+
+    def _tune(self, problem: Problem, plan: _Plan, data: Training, candidates: Ints) -> tuple[Floats, int]:
+        """Each size's setting, by deviance, and the position of the signature's size."""
+        allowed = np.searchsorted(plan.sizes, candidates)
+        self.inner_error_ = np.full(len(plan.sizes), np.nan)
+        if (inner := self._inner_results(problem, plan, data)) is None:
+            setting = plan.settings[0] if len(plan.settings) == 1 else _DEFAULT_SETTING[plan.classifier]
+            return np.full(len(plan.sizes), setting), allowed[len(allowed) // 2]
+        log_p, codes = inner
+        weights = plan.weights(codes) / plan.weights(codes).sum()
+        losses = -log_p[:, :, np.arange(len(codes)), codes]
+        best = (losses @ weights).round(9).argmin(axis=1)
+        each = np.arange(len(best))
+        self.inner_error_ = (log_p[each, best].argmax(axis=-1) != codes) @ weights
+        return plan.settings[best], allowed[choose_size(losses[each, best][allowed], weights)]
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Fit the signature. Samples that share a value of ``groups``, such as a patient, share their inner fold."""
+        data = self._training(X, y, groups)
+        check_count("max_samples", self.max_samples, 4)
+        selector = self.selector
+        if not isinstance(selector, GeneSelector):
+            selector = GeneSelector(selector, random_state=self.random_state)
+        plan, candidates = self._plan(selector)
+        problem = Problem(data.X, data.codes, plan.n_classes, self._names, selector._options())
+        self.columns_ = plan.best_genes(problem)
+        settings, self.stage_ = self._tune(problem, plan, data, candidates)
+        limit = len(data.codes) if plan.classifier == "plr" else self.max_samples
+        rows = subsample(data.codes, limit, self.random_state)
+        values = to_dense(take_rows(take_columns(data.X, self.columns_), rows))
+        self.mean_, self.sd_ = mean_and_sd(values)
+        T = terms(standardise(values, self.mean_, self.sd_))
+        self.sizes_ = plan.sizes
+        with serial_blas:  # rules are kept only where they can be asked for
+            self.rules_ = [
+                plan.rule(T, data.codes[rows], size, settings[at : at + 1], exact=at == self.stage_)
+                if at == self.stage_ or self.curve_sizes is not None
+                else None
+                for at, size in enumerate(plan.sizes)
+            ]
+        self.genes_ = self._genes(self.columns_[: plan.sizes[self.stage_]])
+        self.n_genes_ = len(self.genes_)
+        self.C_ = float(settings[self.stage_]) if plan.classifier == "plr" else plan.svm_cost
+        return self
+
+    def _margins(self, X: Any, stages: Sequence[int]) -> Floats:
+        size = self.sizes_[max(stages)]
+        values: Matrix = to_dense(self._new_values(X, self.columns_[:size]))
+        T = terms(standardise(values, self.mean_[:size], self.sd_[:size]))
+        rules = [(self.rules_[at], self.sizes_[at]) for at in stages]
+        with serial_blas:
+            return np.array([margins(rule, T[: size + 1])[0] for rule, size in rules if rule is not None])
+
+    def _linear(self) -> Floats:
+        rule = self.rules_[self.stage_]
+        if rule is None or rule["support"] is not None:
+            raise AttributeError("Only 'plr' and 'svm' have a weight for each gene.")
+        return rule["coefficients"][0]
+
+    @property
+    def coef_(self) -> Floats:
+        return self._linear()[:, 1:]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear()[:, 0]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Samples x ``classes_``. Only the signature's genes need to be in ``X``, if it names them."""
+        self._check_fitted()
+        return softmax(self._margins(X, [self.stage_])[0], axis=1)
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each sample."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def staged_predict_proba(self, X: Any) -> Floats:
+        """``curve_sizes`` x samples x ``classes_``: the probabilities that each number of genes would give."""
+        self._check_fitted()
+        if self.curve_sizes is None:
+            raise InputError("This signature has no error curve. Fit it with curve_sizes, such as range(1, 151).")
+        stages = np.searchsorted(self.sizes_, np.minimum(self.curve_sizes, self.n_features_in_))
+        return softmax(self._margins(X, stages.tolist()), axis=2)
+
+
+def choose_size(losses: Floats, weights: Floats) -> int:
+    """The first of the ascending sizes whose deviance is within one standard error of the least.
+
+    ``losses`` is sizes x samples. The error is that of the paired difference from the best size.
+    """
+    excess = losses - losses[(losses @ weights).argmin()]
+    mean = excess @ weights
+    error = np.sqrt((excess - mean[:, None]) ** 2 @ weights**2)
+    return int(np.flatnonzero(mean <= error + 1e-9)[0])

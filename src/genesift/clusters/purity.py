@@ -1,0 +1,48 @@
+"""How purely the best genes cluster the samples into their classes (Latkowski and Osowski 2014)."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .._base.errors import check_count
+from .._base.parallel import parallel_map
+from .._base.seeds import child_seeds
+from .._base.types import Floats, Ints
+from ..selection import Problem, rank
+from ..stats.components import standardised_genes
+from ..stats.folds import subsample
+from ..stats.matrix import in_memory
+from .kmeans import kmeans
+
+_MOST_SAMPLES = 2000
+
+
+def purity(clusters: Ints, codes: Ints) -> float:
+    """The share of samples that belong to their cluster's largest class."""
+    counts = np.zeros((clusters.max() + 1, codes.max() + 1))
+    np.add.at(counts, (clusters, codes), 1)
+    return counts.max(axis=1).sum() / len(codes)
+
+
+def _curve(shuffle: int | None, problem: Problem, methods: list[str], n_sizes: int) -> Floats:
+    if shuffle is not None:
+        problem = replace(problem, codes=np.random.default_rng(shuffle).permutation(problem.codes))
+    Z = standardised_genes(problem.X, rank(problem, methods)[0].order[:n_sizes])
+    curve = np.full(n_sizes, np.nan)
+    for m in range(Z.shape[1]):
+        clusters = kmeans(Z[:, : m + 1], problem.n_classes, random_state=problem.options.random_state)
+        curve[m] = purity(clusters, problem.codes)
+    return curve
+
+
+def purity_curves(
+    problem: Problem, methods: list[str], max_genes: int, n_shuffles: int, n_jobs: int | None
+) -> tuple[Floats, Floats]:
+    """Purity for the top 1, 2, ... genes, and the same for each shuffle of the labels, with genes selected anew."""
+    n_sizes, seed = min(check_count("max_genes", max_genes), problem.X.shape[1]), problem.options.random_state
+    if len(problem.codes) > _MOST_SAMPLES:
+        problem = problem.on_rows(subsample(problem.codes, _MOST_SAMPLES, seed))
+    problem = replace(problem, X=in_memory(problem.X), names=problem.name_ranks)
+    shuffles = [None, *child_seeds(seed, check_count("n_shuffles", n_shuffles, 0))]
+    curves = np.array(parallel_map(_curve, shuffles, problem, methods, n_sizes, n_jobs=n_jobs, description="Purity"))
+    return curves[0], curves[1:]
