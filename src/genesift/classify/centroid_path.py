@@ -153,7 +153,7 @@ def _gene_counts(codes: Ints, design: Design, thresholds: Floats) -> tuple[Ints,
 
 
 def false_discoveries(design: Design, thresholds: Floats, shuffles: Ints, n_jobs: int | None) -> pd.DataFrame:
-    """The genes found under shuffled labels, times the share pi0 of null genes, over those found under the true ones."""
+    """The genes found under shuffled labels, times the share pi0 of null genes, over those really found."""
     found, observed = _gene_counts(design.codes, design, thresholds)
     draws = parallel_map(_gene_counts, shuffles, design, thresholds, n_jobs=n_jobs, description="Permutations")
     low, high = np.quantile(np.concatenate([d.ravel() for _, d in draws]), [0.25, 0.75], overwrite_input=True)

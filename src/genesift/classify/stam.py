@@ -306,7 +306,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         return table
 
     def predict_proba(self, X: Any) -> Floats:
-        """Class probabilities: the root's, with its odds divided by the cut-off's, so that the likelier class is the call."""
+        """The root's probabilities, with the odds divided by the cut-off's so that the likelier class is the call."""
         self._check_fitted()
         p, cutoff = self.predict_nodes(X, self.roots_["node"]).to_numpy(), self.roots_["cutoff"].to_numpy()
         p = p * (1 - cutoff) / np.maximum(p * (1 - cutoff) + (1 - p) * cutoff, 1e-300)

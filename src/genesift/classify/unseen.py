@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .._base.errors import listing, warn
+from .._base.errors import InputError, warn
 from .._base.parallel import parallel_map
 from .._base.types import Array, Floats, Ints
-from ..stats.folds import Fold, make_folds
+from ..stats.folds import Fold
 from ..stats.matrix import take_rows
-from .validation import final_step, fit_model, prepared
+from .validation import final_step, fit_model, outer_folds, prepared
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Unseen:
     rows: Ints
     folds: Ints
     values: Floats
+    #: Their groups, or their positions again.
+    units: Ints
 
 
 def _held_out(fold: Fold, model: Any, X: Any, y: Array, groups: Ints | None, read: Callable[..., Floats]) -> Floats:
@@ -32,7 +34,7 @@ def _held_out(fold: Fold, model: Any, X: Any, y: Array, groups: Ints | None, rea
     return read(final_step(fitted), prepared(fitted, take_rows(X, test)))
 
 
-def outer_folds(
+def refit_in_folds(
     model: Any, X: Any, y: Array, groups: Ints | None, cv: Any, read: Callable[..., Floats], n_jobs: int | None
 ) -> Unseen | None:
     """Refit everything in each fold, and collect ``read(classifier, held-out values)``.
@@ -46,19 +48,19 @@ def outer_folds(
     if not isinstance(last.cv, Integral) and not hasattr(last.cv, "split"):
         last.cv = None  # given folds are positions among all samples
     classes, codes = np.unique(y, return_inverse=True)
-    folds = make_folds(cv, codes, groups, last.random_state)
-    short = np.min([np.bincount(codes[train], minlength=len(classes)) for train, _ in folds], axis=0) < 2
-    if short.any() or (groups is not None and min(len(np.unique(groups[train])) for train, _ in folds) < 2):
-        warn(
-            f"Class {listing(classes[short] if short.any() else classes)} has too few samples or groups to hold "
-            "some out, so accuracy was not estimated. Give a test set, or more samples."
-        )
+    try:
+        folds = outer_folds(cv, 1, classes, codes, groups, last.random_state)
+    except InputError as error:
+        if not isinstance(cv, Integral) or int(cv) < 2:
+            raise
+        warn(f"Accuracy was not estimated. {error}")
         return None
     values = parallel_map(_held_out, folds, model, X, y, groups, read, n_jobs=n_jobs, description="Outer folds")
     rows = np.concatenate([test for _, test in folds])
     order = np.argsort(rows, kind="stable")
     ids = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])
-    return Unseen(rows[order], ids[order], np.concatenate(values)[order])
+    rows = rows[order]
+    return Unseen(rows, ids[order], np.concatenate(values)[order], rows if groups is None else groups[rows])
 
 
 def read_classes(model: Any, X: Any) -> Floats:

@@ -8,12 +8,12 @@ from anndata import AnnData
 
 from .._base.errors import check_count
 from ..classify.centroids import ShrunkenCentroids
-from ..classify.unseen import outer_folds, read_classes
+from ..classify.unseen import read_classes, refit_in_folds
 from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import store
-from ._calls import accuracy_of, calls_table, test_labels
-from ._inputs import study, with_steps
+from ._inputs import result_target, study, with_steps
+from ._unseen import accuracy_of, calls_table, labels_of
 
 
 def shrunken_centroids(
@@ -89,15 +89,17 @@ def shrunken_centroids(
         "tuning_error": 1 - np.trace(last.confusion_) / len(rows),
         "threshold_scale": last.threshold_scale_,
     }
+    units = None
     if test is not None:
         probabilities = fitted.predict_proba(expression(test, layer))
-        labels = test_labels(test, groupby, classes)
+        labels = labels_of(test, groupby, classes)
         tables["calls"] = calls_table(test.obs_names, labels, probabilities, classes, min_gap)
-    elif unseen := outer_folds(model, data.X, data.y, data.groups, outer_cv, read_classes, n_jobs):
+    elif unseen := refit_in_folds(model, data.X, data.y, data.groups, outer_cv, read_classes, n_jobs):
         calls = calls_table(data.samples[unseen.rows], data.y[unseen.rows], unseen.values, classes, min_gap)
         tables["calls"] = calls.assign(fold=unseen.folds)
+        units = unseen.units
     if "calls" in tables:
-        summary |= accuracy_of(tables["calls"], "outer cross-validation" if test is None else "test set")
+        summary |= accuracy_of(tables["calls"], "outer cross-validation" if test is None else "test set", units)
         summary["n_indeterminate"] = int(tables["calls"]["predicted"].isna().sum())
     if check_count("permutations", permutations, 0):
         values = prepared(fitted, data.X)
@@ -105,14 +107,14 @@ def shrunken_centroids(
 
     params = last.get_params() | {
         "groupby": groupby,
-        "groups": groups,
+        "groups": groups if isinstance(groups, str) else None,
         "outer_cv": outer_cv if test is None else None,
         "preprocess": None if preprocess is None else str(preprocess),
         "min_gap": min_gap,
         "permutations": permutations,
         "layer": layer,
     }
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "shrunken_centroids", tables, params, summary, fitted)
     adata.var[key_added] = adata.var_names.isin(pd.Index(last.genes_))
     return adata if copy else None

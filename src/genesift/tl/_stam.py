@@ -11,14 +11,14 @@ from sklearn.base import clone
 from .._base.types import Array
 from ..classify.stam import StAM, against_rest
 from ..classify.symptom_tables import node_accuracy, stratify
-from ..classify.unseen import Unseen, outer_folds, read_symptoms
+from ..classify.unseen import Unseen, read_symptoms, refit_in_folds
 from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import safe_key, store
 from ..io.ontology import load_gene_sets
-from ._calls import accuracy_of, calls_table, test_labels
 from ._gene_ids import gene_ids_of
-from ._inputs import Study, study, with_steps
+from ._inputs import Study, result_target, study, with_steps
+from ._unseen import accuracy_of, calls_table, labels_of
 
 #: Beyond this many samples x nodes, only the roots and symptoms are stored, and three drivers a sample.
 _MOST_PROBABILITIES = 20_000_000
@@ -31,7 +31,7 @@ def _refit_without(model: Any, last: StAM, data: Study, y: Array, outer_cv: Any,
     model = clone(model)
     positive = last.roots_["positive"].iloc[0] if len(last.roots_) == 1 else None
     final_step(model).set_params(track=list(leaves.index), positive=positive)
-    return outer_folds(model, data.X, y, data.groups, outer_cv, partial(read_symptoms, priors), n_jobs)
+    return refit_in_folds(model, data.X, y, data.groups, outer_cv, partial(read_symptoms, priors), n_jobs)
 
 
 def _held_out_nodes(last: StAM, unseen: Unseen, nodes: pd.Index) -> Array:
@@ -113,9 +113,9 @@ def stam(
     probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
     labels, origin = np.full(len(names), None, object), np.full(len(names), "unlabelled", object)
     labels[data.rows], origin[data.rows] = y, "training"
-    calls, judged, judged_labels = None, probabilities[:0], labels[:0]
+    calls, units, judged, judged_labels = None, None, probabilities[:0], labels[:0]
     if test is not None:
-        known = pd.Series(test_labels(test, groupby, data.classes))
+        known = pd.Series(labels_of(test, groupby, data.classes))
         labels[adata.n_obs :] = known.map(dict(zip(data.classes, classes[recode], strict=True))).to_numpy(object)
         origin[adata.n_obs :] = "test"
         calls = calls_table(test.obs_names, labels[adata.n_obs :], last.predict_proba(values[1]), classes)
@@ -126,7 +126,7 @@ def stam(
         judged, judged_labels = _held_out_nodes(last, unseen, nodes), labels[rows]
         probabilities[rows], origin[rows] = judged, "outer fold"
         calls = calls_table(names[rows], labels[rows], unseen.values[:, : len(classes)], classes)
-        calls["fold"] = unseen.folds
+        calls["fold"], units = unseen.folds, unseen.units
 
     accuracy = node_accuracy(pd.DataFrame(judged, columns=nodes), last.nodes_, judged_labels)
     if calls is not None:  # a root is judged by its calls, for which each outer fold has its own cut-off
@@ -160,17 +160,17 @@ def stam(
     summary["p_value"] = last.roots_["p_value"].min()
     if calls is not None:
         tables["calls"] = calls
-        summary |= accuracy_of(calls, "outer cross-validation" if test is None else "test set")
+        summary |= accuracy_of(calls, "outer cross-validation" if test is None else "test set", units)
     params = last.get_params(deep=False) | {
         "groupby": groupby,
         "ontology": repr(go),
         "gene_ids": source,
-        "groups": groups,
+        "groups": groups if isinstance(groups, str) else None,
         "outer_cv": outer_cv if test is None else None,
         "preprocess": None if preprocess is None else str(preprocess),
         "layer": layer,
     }
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "stam", tables, params, summary, fitted)
     own = table[last.symptoms_.index].iloc[: adata.n_obs]
     adata.obsm[key_added] = own.rename(columns=safe_key).rename_axis(columns=None).set_axis(adata.obs_names)
