@@ -33,6 +33,11 @@ def gene_ids_of(adata: AnnData, ontology: Ontology, gene_ids: Any = None) -> tup
         best = best_ids(ontology, candidates)
         logger.info("Matching genes to the ontology by %s.", best)
         return best, candidates[best]
+    return given_ids(adata, gene_ids)
+
+
+def given_ids(adata: AnnData, gene_ids: Any) -> tuple[str, Any]:
+    """As :func:`gene_ids_of`, for a column's name or the ids themselves."""
     if isinstance(gene_ids, str):
         return gene_ids, adata.var_names if gene_ids == "var_names" else column(adata.var, gene_ids, "gene column")
     if isinstance(gene_ids, pd.Series) and gene_ids.index.is_unique and adata.var_names.isin(gene_ids.index).all():

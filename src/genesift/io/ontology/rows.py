@@ -1,0 +1,123 @@
+"""Annotations as rows, whatever file they came from; their filters; and their genes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..._base.errors import InputError, check_choice, listing
+from ..._base.log import logger
+from ..._base.types import Array, Bools, Ints
+from ...ontology import Ontology, bundled_human_go
+from ...ontology.genes import Genes, tidy_ids
+
+_HUMAN = "9606"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Columns of text, an entry for each annotation. Those that the source lacks are None."""
+
+    #: A column for each kind of gene id. The first tells genes apart, and "synonym" lists several with ``|``.
+    ids: dict[str, pd.Categorical]
+    term: pd.Categorical
+    qualifier: Any = None
+    evidence: Any = None
+    taxon: Any = None
+
+
+def _each(column: pd.Categorical, values: Iterable[Any]) -> Array:
+    """Spread a value for each category over the rows."""
+    return np.array(list(values))[column.codes]
+
+
+def _evidence_mask(column: pd.Categorical | None, argument: str, wanted: str | Iterable[str]) -> Bools:
+    from goatools.anno.eco2group import ECO2GRP
+
+    if column is None:
+        raise InputError(f"{argument} is given, but the annotations have no evidence codes. Use a GAF or gene2go file.")
+    codes = {code.strip().upper() for code in ([wanted] if isinstance(wanted, str) else wanted)}
+    for code in codes:
+        if not code.startswith("ECO:"):
+            check_choice("evidence code", code, sorted({*ECO2GRP.values(), *column.categories} - {""}))
+    return _each(column, (code.upper() in codes or ECO2GRP.get(code) in codes for code in column.categories))
+
+
+def _taxa(column: pd.Categorical) -> Array:
+    """NCBI's number of each row's species; a second, interacting one is dropped."""
+    return _each(column, (name.split("|")[0].split(":")[-1] for name in column.categories))
+
+
+def _kept(rows: Rows, evidence: Any, exclude_evidence: Any, taxon: Any) -> Bools:
+    kept = _each(rows.term, rows.term.categories != "")
+    if rows.qualifier is not None:
+        negated = ("NOT" in name.upper().replace("|", " ").split() for name in rows.qualifier.categories)
+        kept &= ~_each(rows.qualifier, negated)
+    if taxon is not None:
+        if rows.taxon is None:
+            raise InputError("taxon is given, but the annotations do not name their species. Leave it out.")
+        taxa, number = _taxa(rows.taxon), str(taxon).split(":")[-1]
+        check_choice("taxon", number, np.unique(taxa).tolist())
+        kept &= taxa == number
+    if evidence is not None:
+        kept &= _evidence_mask(rows.evidence, "evidence", evidence)
+    if exclude_evidence is not None:
+        kept &= ~_evidence_mask(rows.evidence, "exclude_evidence", exclude_evidence)
+    if not kept.any():
+        raise InputError(f"None of the {len(kept):,} annotations is left without NOT rows and filters. Filter less.")
+    return kept
+
+
+def _names(column: pd.Categorical, genes: Ints, kind: str) -> tuple[Array, Ints]:
+    """The names in a column that stand for just one gene, and their genes."""
+    codes, owners = np.divmod(pd.unique((column.codes * np.int64(len(genes)) + genes)[genes >= 0]), len(genes))
+    cells = pd.Series(np.asarray(column.categories, dtype=object)[codes], index=owners, dtype=object)
+    cells = cells.str.split("|").explode() if kind == "synonym" else cells
+    pairs = pd.DataFrame({"name": tidy_ids(cells), "gene": cells.index}, dtype=object).drop_duplicates()
+    pairs = pairs[pairs["name"] != ""].drop_duplicates("name", keep=False)
+    return pairs["name"].to_numpy(dtype=object), pairs["gene"].to_numpy(dtype=np.int64)
+
+
+def _genes(ids: dict[str, pd.Categorical]) -> tuple[Genes, Ints]:
+    """The genes, and each row's. A row without an id of the first kind is told apart by the next."""
+    labels = np.full(len(next(iter(ids.values()))), "", dtype=object)
+    for kind, column in ids.items():
+        blank = labels == ""
+        if kind != "synonym" and blank.any():
+            labels[blank] = tidy_ids(column.categories)[column.codes[blank]]
+    labels[labels == ""] = None
+    codes, symbols = pd.factorize(labels)
+    return Genes(symbols, {kind: _names(column, codes, kind) for kind, column in ids.items()}), codes
+
+
+def _with_human_ids(genes: Genes) -> Genes:
+    """Add the bundled Entrez ids, symbols and Ensembl ids where the file lacks them."""
+    human = bundled_human_go().genes
+    same = human.find(genes.symbols)
+    official = np.flatnonzero((same[0] >= 0) & (same[1] != list(human.ids).index("alias")))
+    own = np.full(len(human), -1)
+    own[same[0][official]] = official
+    added = {
+        kind: (names[own[owners] >= 0], own[owners][own[owners] >= 0])
+        for kind, (names, owners) in human.ids.items()
+        if kind not in genes.ids
+    }
+    symbols = genes.symbols.copy()
+    symbols[official] = human.symbols[same[0][official]]
+    return Genes(symbols, {**genes.ids, **added})
+
+
+def annotated(terms: Ontology, rows: Rows, source: str, evidence: Any, exclude_evidence: Any, taxon: Any) -> Ontology:
+    """The terms with the genes of the rows that pass the filters."""
+    kept = _kept(rows, evidence, exclude_evidence, taxon)
+    logger.info("%s: kept %d of %d annotations.", source, kept.sum(), len(kept))
+    genes, codes = _genes({kind: column[kept] for kind, column in rows.ids.items()})
+    if rows.taxon is not None:
+        species, taxa = pd.factorize(_taxa(rows.taxon[kept]))
+        if len(pd.unique(codes * len(taxa) + species)) > len(pd.unique(codes)):
+            raise InputError(f"Genes of several species share a symbol. Choose one with taxon=, from {listing(taxa)}.")
+        if _HUMAN in taxa and len(taxa) == 1:
+            genes = _with_human_ids(genes)
+    return terms.annotate(genes, codes, tidy_ids(rows.term.categories)[rows.term.codes[kept]], source)

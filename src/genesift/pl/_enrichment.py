@@ -1,0 +1,101 @@
+"""The best terms or words of each cluster."""
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+
+from .. import get
+from .._base.errors import check_choice, check_count
+from ._style import GREY, axes, colour, label
+
+_MOST_ROWS = 36
+
+
+def _best(table: pd.DataFrame, cluster: object, n_terms: int | None, level: float) -> pd.DataFrame:
+    """Each cluster's best over-represented terms; the significant ones only, if there are any."""
+    if cluster is not None:
+        names = table["cluster"].astype(str)
+        check_choice("cluster", str(cluster), names.unique())
+        table = table[names == str(cluster)]
+    table = table[(table["fold_enrichment"] > 1) & (table["genes"] != "")].drop_duplicates(["cluster", "genes"])
+    if (table["q_value"] < level).any():
+        table = table[table["q_value"] < level]
+    if n_terms is None:
+        n_terms = int(np.clip(_MOST_ROWS // max(table["cluster"].nunique(), 1), 1, 12))
+    return table.groupby("cluster", observed=True).head(check_count("n_terms", n_terms))
+
+
+def _bars(adata: AnnData, key: str, cluster: object, n_terms: int | None, level: float, ax: Axes | None) -> Axes:
+    table = get.table(adata, key)
+    best = _best(table, cluster, n_terms, level)
+    ax = axes(ax, 8.0 if "name" in best else 6.0, 1.3 + 0.24 * max(len(best), 3))
+    clusters = pd.Index(table["cluster"].unique()).get_indexer(best["cluster"])
+    changes = np.diff(clusters, prepend=clusters[:1]) != 0
+    rows = np.arange(len(best)) + 0.5 * np.cumsum(changes)
+    lengths, found = -np.log10(best["q_value"].clip(lower=1e-300)), best["q_value"] < level
+    bars = ax.barh(rows, lengths, 0.75, color=[colour(c) if f else GREY for c, f in zip(clusters, found, strict=True)])
+    counts = [f"{k} of {size}" for k, size in zip(best["n_overlap"], best["n_term"], strict=True)]
+    ax.bar_label(bars, counts, padding=3, fontsize=8, bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5})
+    ax.set_yticks(rows, [label(name, 55) for name in best["name" if "name" in best else "term"]], fontsize=9)
+    ax.tick_params(axis="y", length=0)
+    ax.axvline(-np.log10(level), color=GREY, linestyle="--", linewidth=0.8, zorder=0)
+    ax.set(xlim=(0, 1.25 * max([*lengths, -np.log10(level)])), ylim=(max(rows, default=0) + 0.7, -0.7))
+    ax.set_xlabel(r"$-\log_{10}$ q-value")
+    if table["cluster"].nunique() > 1:
+        for name, middle in pd.Series(rows).groupby(best["cluster"].to_numpy()).mean().items():
+            text = label(name if isinstance(name, str) and not name.isdigit() else f"cluster {name}", 18)
+            ax.text(1.01, middle, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9, weight="bold")
+    release = get.summary(adata, key)["ontology_release"]
+    title = "Genes in the cluster, of all with the term" if found.any() else f"No term is significant at q < {level:g}"
+    ax.set_title(title + (f"\nOntology release {label(release)}" if release else ""), loc="left", fontsize=9)
+    return ax
+
+
+def enrichment(
+    adata: AnnData,
+    key: str = "enrich",
+    *,
+    cluster: object = None,
+    n_terms: int | None = None,
+    level: float = 0.05,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each cluster's most over-represented terms. Of terms with the same genes, only the best is shown.
+
+    Parameters
+    ----------
+    cluster
+        Show only this one.
+    n_terms
+        The most terms for each cluster; by default as many as stay readable.
+    level
+        Terms with a larger q-value are left out. If that leaves none, the best are drawn in grey.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.enrich(adata, ["CD3D", "CD3E", "CD3G", "CD247", "LCK", "ZAP70", "LAT"])
+    >>> ax = gs.pl.enrichment(adata)
+    """
+    return _bars(adata, key, cluster, n_terms, level, ax)
+
+
+def text_profiles(
+    adata: AnnData,
+    key: str = "text_profiles",
+    *,
+    cluster: object = None,
+    n_terms: int | None = None,
+    level: float = 0.05,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each cluster's most over-represented words. The options are those of :func:`enrichment`.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.text_profiles(adata, ["HOXA9", "HOXA10", "HOXA5", "MEIS1", "FLT3"])
+    >>> ax = gs.pl.text_profiles(adata)
+    """
+    return _bars(adata, key, cluster, n_terms, level, ax)
