@@ -1,7 +1,6 @@
 """R's data files, and the mapping between AnnData and Bioconductor's classes that the live bridge shares."""
 
 from .read import read_r, read_values
+from .write import SUFFIXES, write_r, write_values
 
-SUFFIXES = (".rds", ".rda", ".rdata")
-
-__all__ = ["SUFFIXES", "read_r", "read_values"]
+__all__ = ["SUFFIXES", "read_r", "read_values", "write_r", "write_values"]

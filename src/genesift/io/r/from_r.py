@@ -8,9 +8,9 @@ import pandas as pd
 from anndata import AnnData
 from scipy import sparse
 
-from ..._base.errors import InputError, listing
+from ..._base.errors import InputError
 from . import ranges
-from .matrices import dimnames, matrix_from_r
+from .matrices import dimnames, lost_attributes, matrix_from_r
 from .objects import NUMBERS, Losses, Note, RObject, Unsupported, named_list
 from .tables import entries_from_r, free_key, is_table, row_names, set_names, table_from_r, value_from_r
 
@@ -78,8 +78,7 @@ class Study:
             rows = [matrix_from_r(_as_column(column))[0] for _, column in item.items()]
             return np.vstack(rows), {"table": True}, [row_names(item)[1], [label for label, _ in item.items()]]
         values, note = matrix_from_r(item)
-        if item.type != "S4" and (extra := set(item.attributes) - {"dim", "dimnames"}):
-            self.lost.append(f"the attributes {listing(sorted(extra))} of assay {name!r}")
+        self.lost.extend(lost_attributes(note, f"assay {name!r}"))
         return values, note, dimnames(item)
 
     def add_table(self, axis: str, item: Any, where: str, names: Any, first: pd.DataFrame | None = None) -> None:
@@ -96,7 +95,8 @@ class Study:
         if first is not None:
             frame = pd.concat([first, frame], axis=1)
         self.parts[axis], self.notes[axis] = frame, set_names(frame, names, note)
-        self.add_aligned(axis, wide.items(), where, {"column": True})
+        for name, column in wide.items():
+            self.add_aligned(axis, [(name, column)], where, {"column": [key for key, _ in item.items()].index(name)})
 
     def add_aligned(self, axis: str, items: Any, where: str, flags: Note) -> None:
         """Add matrices or tables with a row for each sample or gene."""
@@ -109,8 +109,7 @@ class Study:
                 else:
                     values, note = matrix_from_r(item)
                     values, note["labels"], note["named"] = values.T, dimnames(item)[1], bool(dimnames(item)[0])
-                    if item.type != "S4" and (extra := set(item.attributes) - {"dim", "dimnames", "class"}):
-                        self.lost.append(f"the attributes {listing(sorted(extra))} of {where} {name!r}")
+                    self.lost.extend(lost_attributes(note, f"{where} {name!r}"))
             except Unsupported as reason:
                 self.lost.append(f"{where} {name!r} ({reason})")
                 continue

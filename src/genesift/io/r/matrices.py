@@ -1,5 +1,6 @@
 """Matrices, each way. R's genes x samples by column is AnnData's samples x genes by row: the same bytes."""
 
+import zlib
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,11 @@ from .objects import (
     Note,
     RObject,
     Unsupported,
+    from_json,
     integers,
     named_list,
     strings,
+    to_json,
 )
 from .vectors import WRAP, quiet
 
@@ -58,7 +61,26 @@ def matrix_from_r(item: RObject) -> tuple[Any, Note]:
         values = values != 0
     if axes := item.get("dimnames", "names"):
         note["axes"] = axes
+    if extra := item.attributes.keys() - {"dim", "dimnames"}:
+        note |= {"attributes": {name: _saved(item.attributes[name]) for name in sorted(extra)}, "sum": _digest(values)}
     return values.reshape(_shape(dim)), note
+
+
+def _saved(attribute: RObject) -> Any:
+    try:
+        return to_json(attribute)
+    except Unsupported:
+        return None
+
+
+def lost_attributes(note: Note, where: str) -> list[str]:
+    """The attributes of a matrix that are more than plain data."""
+    return [f"attribute {name!r} of {where}" for name, saved in note.get("attributes", {}).items() if saved is None]
+
+
+def _digest(values: np.ndarray) -> int:
+    """Attributes such as those of ``scale()`` describe the values, so they come back only with the same values."""
+    return zlib.crc32(str(values.tolist()).encode() if values.dtype == object else np.ascontiguousarray(values).data)
 
 
 def _shape(dim: np.ndarray) -> tuple[int, int]:
@@ -88,14 +110,16 @@ def _general_from_r(item: RObject) -> Any:
     return matrix.tocsr()
 
 
-def matrix_to_r(values: Any, note: Note) -> RObject:
+def matrix_to_r(values: Any, note: Note, dense: bool = False) -> RObject:
     """Return the transpose of a matrix. A sparse one is a list that bridge.R makes a ``dgCMatrix``."""
     if hasattr(values, "to_memory"):  # a backed sparse matrix
         values = values.to_memory()
     elif hasattr(values, "compute"):  # a Dask array
         values = values.compute()
     if sparse.issparse(values):
-        return _sparse_to_r(sparse.csr_matrix(values))
+        if not dense:
+            return _sparse_to_r(sparse.csr_matrix(values))
+        values = values.toarray()
     array = np.asarray(values)
     flat, kind = array.ravel(), array.dtype.kind
     if kind in "OUT":
@@ -111,6 +135,8 @@ def matrix_to_r(values: Any, note: Note) -> RObject:
     else:
         item = RObject("double", flat)
     item.attributes["dim"] = integers(array.shape[::-1])
+    if "sum" in note and note["sum"] == _digest(flat):
+        item.attributes |= {name: from_json(saved) for name, saved in note["attributes"].items() if saved}
     return item
 
 

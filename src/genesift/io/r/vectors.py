@@ -69,10 +69,12 @@ def vector_from_r(item: RObject) -> tuple[Any, Note]:
         with suppress(ValueError, OverflowError):  # an infinite or fractional date stays a number
             values = _text([None if pd.isna(x) else _time_text(float(x), unit) for x in values])
             note["time"] = unit
-    if attributes:
-        note["attributes"] = {name: to_json(attribute) for name, attribute in attributes.items()}
-        note["length"] = len(values)
-    return values, note
+    return values, note | _kept(attributes, len(values))
+
+
+def _kept(attributes: dict[str, Any], length: int) -> Note:
+    saved = {name: to_json(attribute) for name, attribute in attributes.items()}
+    return {"attributes": saved, "length": length} if saved else {}
 
 
 def _text(values: list[str | None]) -> Any:
@@ -109,19 +111,21 @@ def _time_number(text: str, unit: str) -> float:
 def _lists_from_r(item: RObject) -> tuple[Any, Note]:
     """A column with several values in each row becomes JSON text."""
     if item.type == "list":
-        cells, note = item.value, {"class": to_json(item.slot("class"))}
+        cells, note = item.value, {}
+        attributes = item.attributes
     else:
         flat, ends = item.slot("unlistData"), item.get("partitioning", "end")
         if flat.type not in ATOMIC or flat.classes:
             raise Unsupported(item.kind)
         cells = [RObject(flat.type, flat.value[start:end]) for start, end in zip([0, *ends], ends, strict=False)]
         note = {"wrap": "List"}
+        attributes = {"names": names} if (names := item.slot("partitioning", "NAMES")) else {}
     kinds = {cell.type if cell and not cell.classes else "other" for cell in cells} or {"logical"}
     if len(kinds) > 1 or not kinds <= set(ATOMIC):
         raise Unsupported("a list of mixed types")
     rows = [vector_from_r(RObject(cell.type, cell.value))[0].tolist() for cell in cells]
     text = [json.dumps([None if pd.isna(x) else x for x in row], ensure_ascii=False) for row in rows]
-    return np.array(text, object), note | {"type": "list", "element": kinds.pop()}
+    return np.array(text, object), note | {"type": "list", "element": kinds.pop()} | _kept(attributes, len(text))
 
 
 def vector_to_r(values: Any, note: Note) -> RObject:
@@ -153,8 +157,7 @@ def _parse(texts: list[Any], note: Note) -> RObject:
     """Read back the text that stood for dates or lists."""
     if "time" in note:
         return _typed([None if text is None else _time_number(text, note["time"]) for text in texts], note["type"])
-    cells = [_typed(json.loads(text), note["element"]) for text in texts]
-    return RObject("list", cells, {"class": from_json(note["class"])} if note.get("class") else {})
+    return RObject("list", [_typed(json.loads(text), note["element"]) for text in texts])
 
 
 def _typed(values: list[Any], kind: str) -> RObject:
