@@ -1,0 +1,1 @@
+"""Promoter motifs: discovery, scanning, enrichment, and the expression coherence of their genes."""

@@ -1,0 +1,339 @@
+"""Motifs in the promoters of gene clusters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from .._base.errors import InputError, check_choice, check_count, warn
+from .._base.seeds import child_seeds
+from .._base.types import Bools
+from ..get import expression, results, table
+from ..get._results import store
+from ..motifs.coherence import close_pairs, coherence, shared_profiles
+from ..motifs.discovery import MIN_PROMOTERS, check_width, discover
+from ..motifs.enrichment import comparisons
+from ..motifs.matrix import BASES, Motif
+from ..motifs.scanning import SITE_P, Sites, scan
+from ..motifs.sequences import Markov, Sequences
+from ..stats.testing import fdr
+from ._promoters import (
+    MotifSource,
+    Promoters,
+    PromoterSource,
+    carriers,
+    cluster_promoters,
+    gene_marks,
+    known_motifs,
+    match_promoters,
+)
+
+_LEVEL = 0.05
+_TEST_COLUMNS = ["n_overlap", "n_cluster", "n_carriers", "n_background", "fold_enrichment", "p_value", "q_value"]
+_TEST_COLUMNS += ["control", "matched_on"]
+
+
+def _joined(parts: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    """The rows of all parts; without any, an empty table that h5ad can store."""
+    if not parts:
+        return pd.DataFrame(np.empty((0, len(columns))), columns=columns)
+    return pd.concat(parts, ignore_index=True).reindex(columns=columns)
+
+
+def _store_motifs(
+    adata: AnnData,
+    key: str,
+    kind: str,
+    main: dict[str, pd.DataFrame],
+    params: dict[str, Any],
+    promoters: Promoters,
+    motifs: Sequence[Motif],
+    sites: Sites,
+    carries: Bools,
+) -> None:
+    """Store the tests, the matrices, each carrier's best site and the marks of the carriers."""
+    (tests,) = main.values()
+    names = np.array([motif.name for motif in motifs], dtype=object)
+    widths = [len(motif.counts) for motif in motifs]
+    matrices = pd.DataFrame(np.vstack([np.empty((0, 4)), *(m.probabilities for m in motifs)]), columns=list(BASES))
+    matrices.insert(0, "motif", pd.Categorical(names.repeat(widths)))
+    matrices.insert(1, "position", [position + 1 for width in widths for position in range(width)])
+    marks = promoters.by_gene(carries)
+    motif, gene = np.nonzero(marks.T)
+    row = promoters.rows[gene]
+    places = {
+        "motif": pd.Categorical(names).take(motif),
+        "gene": pd.Categorical(adata.var_names.astype(object)).take(gene),
+        "position": sites.starts[motif, row] - np.array([len(text) for text in promoters.texts])[row],
+        "strand": pd.Categorical.from_codes(sites.reverse[motif, row].astype(int), pd.Index(["+", "-"], dtype=object)),
+    }
+    summary = promoters.summary | {"n_significant": int((tests["q_value"] <= _LEVEL).sum())}
+    store(adata, key, kind, main | {"matrices": matrices, "sites": pd.DataFrame(places)}, params, summary)
+    adata.varm[key] = gene_marks(adata, list(names), marks)
+    adata.var[f"{key}_has_promoter"] = promoters.rows >= 0
+
+
+def _target(adata: AnnData, copy: bool) -> AnnData:
+    """Where results go. A view becomes an AnnData of its own at the first assignment, which must not be to uns."""
+    if copy:
+        return adata.copy()
+    if adata.is_view:
+        adata.var = adata.var.copy()
+    return adata
+
+
+def find_motifs(
+    adata: AnnData,
+    groupby: str,
+    promoters: PromoterSource,
+    *,
+    clusters: Any = None,
+    n_motifs: int = 3,
+    width: int | tuple[int, int] = (6, 20),
+    n_restarts: int = 24,
+    background: str = "genes",
+    gene_ids: str | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    key_added: str = "find_motifs",
+    copy: bool = False,
+) -> AnnData | None:
+    """Discover motifs in the promoters of each cluster by Gibbs sampling.
+
+    The p-value compares the cluster's carriers with those of the other genes, and is corrected for every pattern
+    that the search could have found. A row with ``q_value`` above 0.05 is only the best that the search saw.
+
+    Parameters
+    ----------
+    groupby
+        Any column of ``var``. ``clusters`` limits the search to some of its labels.
+    promoters
+        A FASTA path, or sequences by name. Names match in any letter case.
+    n_motifs, width, n_restarts
+        The most motifs for each cluster; their width, or its range; the number of chains.
+    background
+        Compare with the other measured ``"genes"``, or with ``"all"`` other promoters.
+    gene_ids
+        The column of ``var`` that promoters are named by. By default, whichever matches most.
+
+    Returns
+    -------
+    ``uns[key_added]`` has the tables ``motifs`` (``cluster``, ``consensus``, ``motif``, ``rank``, the tested
+    ``pattern`` and its ``mismatches``, counts, ``p_value``, ``q_value``), ``matrices`` and ``sites``.
+    ``varm[key_added]`` marks each motif's carriers, and ``var[key_added + "_has_promoter"]`` the genes scanned.
+
+    Examples
+    --------
+    >>> from anndata import AnnData
+    >>> rng = np.random.default_rng(0)
+    >>> adata = AnnData(rng.normal(size=(8, 150)))
+    >>> adata.var["cluster"] = ["a"] * 40 + ["b"] * 110
+    >>> dna = lambda: "".join(rng.choice(list("ACGT"), 60))
+    >>> promoters = {g: dna() + "GGATTACC" * (c == "a") + dna() for g, c in adata.var["cluster"].items()}
+    >>> gs.tl.find_motifs(adata, "cluster", promoters)
+    >>> gs.get.table(adata, "find_motifs").query("q_value < 0.05")[["cluster", "width", "n_overlap"]]
+      cluster  width  n_overlap
+    0       a      8         40
+    """
+    params: dict[str, Any] = {
+        "n_motifs": check_count("n_motifs", n_motifs),
+        "width": check_width(width),
+        "n_restarts": check_count("n_restarts", n_restarts),
+        "random_state": random_state,
+    }
+    matched = match_promoters(adata, promoters, gene_ids)
+    members = cluster_promoters(adata, groupby, matched, clusters)
+    groups = {name: rows for name, rows in members.items() if len(rows) >= MIN_PROMOTERS}
+    if len(groups) < len(members):
+        warn(f"Skipped {len(members) - len(groups)} cluster(s) with fewer than {MIN_PROMOTERS} promoters.")
+    markov = Markov.fit(Sequences.encode(matched.texts))
+    sequences, compared = comparisons(
+        matched.texts, matched.n_measured, list(groups.values()), background, random_state
+    )
+    rows, motifs, discoveries = [], [], []
+    for name, comparison in zip(groups, compared, strict=True):
+        for rank, found in enumerate(discover(sequences, comparison, markov, n_jobs=n_jobs, **params), 1):
+            motif = replace(found.motif, name=f"{name}:{found.motif.consensus}")
+            about = {"cluster": name, "consensus": motif.consensus, "motif": motif.name, "rank": rank}
+            tested = {"pattern": found.pattern, "mismatches": found.mismatches, "width": len(motif.counts)}
+            rows.append(pd.DataFrame(about | tested | comparison.describe(found.carries, min(found.log_p, 0))))
+            motifs.append(motif)
+            discoveries.append(found)
+    columns = ["cluster", "consensus", "motif", "rank", "pattern", "mismatches", "width", *_TEST_COLUMNS]
+    sites = Sites.stack([found.sites for found in discoveries], len(sequences))
+    carries = sites.scores >= np.array([found.threshold for found in discoveries])[:, None]
+    params |= {"groupby": groupby, "clusters": clusters, "background": background, "gene_ids": gene_ids}
+    adata = _target(adata, copy)
+    tests = _joined(rows, columns)
+    # Each p-value has paid for its whole cluster, so only the number of clusters is left to correct for.
+    tests["q_value"] = np.maximum(fdr(tests["p_value"]) * len(groups) / max(len(tests), 1), tests["p_value"])
+    main = {"motifs": tests}
+    _store_motifs(adata, key_added, "find_motifs", main, params, matched, motifs, sites, carries)
+    return adata if copy else None
+
+
+def scan_motifs(
+    adata: AnnData,
+    groupby: str | None,
+    promoters: PromoterSource,
+    motifs: MotifSource,
+    *,
+    site_p: float = SITE_P,
+    background: str = "genes",
+    gene_ids: str | None = None,
+    random_state: int | None = 0,
+    key_added: str = "scan_motifs",
+    copy: bool = False,
+) -> AnnData | None:
+    """Scan promoters with known motifs, and test each motif for enrichment in each cluster.
+
+    The p-value is the upper hypergeometric tail of the number of carriers (R's ``phyper``). Where a cluster's
+    promoters differ from the others in length or GC content, it must also hold among promoters alike in those.
+
+    Parameters
+    ----------
+    groupby
+        Any column of ``var``, or None to mark the carriers without a test.
+    promoters, background, gene_ids
+        As in :func:`find_motifs`.
+    motifs
+        A MEME, JASPAR or TRANSFAC file, an IUPAC word, motifs from :func:`genesift.io.read_motifs`, or a list.
+    site_p
+        The chance that a window of random bases scores as a site. A perfect match always counts.
+
+    Returns
+    -------
+    ``uns[key_added]`` has the tables ``enrichment`` (``cluster``, ``motif``, ``consensus``, counts, ``p_value``,
+    ``q_value``), ``matrices`` and ``sites``. ``varm`` and ``var`` are written as by :func:`find_motifs`.
+
+    Examples
+    --------
+    >>> from anndata import AnnData
+    >>> adata = AnnData(np.zeros((2, 3)))
+    >>> promoters = {"0": "ttACGCGTaa", "1": "GGGGNGGGG", "2": "TCGCGTC"}
+    >>> gs.tl.scan_motifs(adata, None, promoters, "ACGCGW")
+    >>> adata.varm["scan_motifs"]["ACGCGW"].tolist()
+    [True, False, True]
+    """
+    known = known_motifs(motifs)
+    matched = match_promoters(adata, promoters, gene_ids)
+    members = {} if groupby is None else cluster_promoters(adata, groupby, matched)
+    groups = {name: rows for name, rows in members.items() if len(rows)}
+    sequences, compared = comparisons(
+        matched.texts, matched.n_measured, list(groups.values()), background, random_state
+    )
+    sites, carries = scan(sequences, known, sequences.base_frequencies(matched.n_measured), site_p)
+    about = {"motif": [motif.name for motif in known], "consensus": [motif.consensus for motif in known]}
+    rows = [
+        pd.DataFrame({"cluster": name} | about | comparison.describe(carries, comparison.log_p(carries)))
+        for name, comparison in zip(groups, compared, strict=True)
+    ]
+    ordered = [part.sort_values("p_value", kind="stable") for part in rows]
+    tests = _joined(ordered, ["cluster", "motif", "consensus", *_TEST_COLUMNS])
+    main = {"enrichment": tests.assign(q_value=fdr(tests["p_value"]))}
+    params = {"groupby": groupby, "site_p": site_p, "background": background, "gene_ids": gene_ids}
+    params["random_state"] = random_state
+    adata = _target(adata, copy)
+    _store_motifs(adata, key_added, "scan_motifs", main, params, matched, known, sites, carries)
+    return adata if copy else None
+
+
+def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Any]:
+    """The motifs of a stored result and whether each may be tested, their carriers, and the genes scanned."""
+    stored = {name: kind for name, kind in results(adata).items() if kind in ("find_motifs", "scan_motifs")}
+    if key is None:
+        key = next(iter(sorted(stored, key=lambda name: (name != stored[name], stored[name]))), "find_motifs")
+    elif not isinstance(key, str) or key not in stored:
+        raise InputError(
+            f"motifs is {key!r}, which is no stored result. To scan with known motifs, give promoters too."
+        )
+    marks = carriers(adata, key)
+    matrices = table(adata, key, "matrices").groupby("motif", observed=True)
+    consensus = {name: Motif(name, rows[list(BASES)].to_numpy()).consensus for name, rows in matrices}
+    about = pd.DataFrame({"motif": marks.columns, "consensus": marks.columns.map(consensus), "testable": True})
+    if stored[key] == "find_motifs":
+        # The carriers of a motif that only fits the cluster's noise are coherent because the cluster is.
+        about["testable"] = (table(adata, key)["q_value"] <= _LEVEL).to_numpy()
+    check_choice("gene column", f"{key}_has_promoter", adata.var.columns)
+    return about, marks.to_numpy(dtype=bool), np.flatnonzero(adata.var[f"{key}_has_promoter"])
+
+
+def motif_coherence(
+    adata: AnnData,
+    motifs: MotifSource | None = None,
+    promoters: PromoterSource | None = None,
+    *,
+    layer: str | None = None,
+    percentile: float = 5,
+    n_permutations: int = 9999,
+    gene_ids: str | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    key_added: str = "motif_coherence",
+    copy: bool = False,
+) -> AnnData | None:
+    """Score how alike the profiles of each motif's carriers are, and choose the carriers that share a profile.
+
+    The coherence of N genes is the share of their N (N - 1) / 2 pairs whose standardised profiles are closer than
+    the given percentile of distances between random genes. The p-value comes from random sets of N genes.
+    Discovered motifs that were not significant get a score but no p-value, as theirs would be circular.
+
+    Parameters
+    ----------
+    motifs
+        The key of a :func:`find_motifs` or :func:`scan_motifs` result; by default the one that is stored.
+        With ``promoters``, known motifs as in :func:`scan_motifs`.
+
+    Returns
+    -------
+    ``uns[key_added]`` has the tables ``motifs`` (``n_genes``, ``coherence``, ``expected``, ``p_value``, ``q_value``,
+    ``n_selected``) and ``genes`` (each carrier of a coherent motif, its ``n_close`` fellow carriers, ``selected``).
+    ``varm[key_added]`` marks the selected genes.
+
+    Examples
+    --------
+    >>> from anndata import AnnData
+    >>> X = np.random.default_rng(0).normal(size=(12, 100))
+    >>> X[:, :15] += 3 * np.sin(np.arange(12))[:, None]
+    >>> adata = AnnData(X)
+    >>> promoters = {str(g): "TTACGCGTAA" if g < 20 else "TTTTTTAAAA" for g in range(100)}
+    >>> gs.tl.motif_coherence(adata, "ACGCGT", promoters)
+    >>> gs.get.table(adata, "motif_coherence")[["motif", "n_genes", "p_value"]]
+        motif  n_genes  p_value
+    0  ACGCGT       20   0.0001
+    """
+    X = expression(adata, layer)
+    n_permutations = check_count("n_permutations", n_permutations)
+    if promoters is None:
+        about, marks, columns = _stored_sets(adata, motifs)
+    else:
+        scanned = AnnData(var=adata.var.copy())
+        scan_motifs(scanned, None, promoters, [] if motifs is None else motifs, gene_ids=gene_ids)
+        about, marks, columns = _stored_sets(scanned, "scan_motifs")
+    names = adata.var_names.to_numpy(dtype=object)
+    seeds = child_seeds(random_state, 2)
+    neighbours = close_pairs(X, columns[np.argsort(names[columns], kind="stable")], percentile, seeds[0])
+    sets = marks[neighbours.genes].T
+    scores = about[["motif", "consensus"]].join(coherence(neighbours, sets, n_permutations, seeds[1], n_jobs))
+    scores["p_value"] = scores["p_value"].where(about["testable"])
+    scores["q_value"] = fdr(scores["p_value"])
+    selected, parts = np.zeros_like(marks), []
+    for index in np.flatnonzero(scores["q_value"] <= _LEVEL):
+        genes, tests = neighbours.genes[sets[index]], shared_profiles(neighbours, sets[index])
+        selected[genes, index] = tests["selected"] = tests["q_value"] <= _LEVEL
+        parts.append(tests.assign(motif=about["motif"][index], gene=names[genes]).sort_values("p_value", kind="stable"))
+    scores["n_selected"] = selected.sum(axis=0)
+    tables = {
+        "motifs": scores.sort_values(["p_value", "coherence"], ascending=[True, False], ignore_index=True),
+        "genes": _joined(parts, ["motif", "gene", "n_close", "expected", "p_value", "q_value", "selected"]),
+    }
+    params = {"motifs": motifs if isinstance(motifs, str) else None, "layer": layer, "percentile": percentile}
+    settings = params | {"n_permutations": n_permutations, "gene_ids": gene_ids, "random_state": random_state}
+    summary = {"distance": neighbours.distance, "n_genes": len(neighbours.genes), "n_samples": neighbours.n_samples}
+    adata = _target(adata, copy)
+    store(adata, key_added, "motif_coherence", tables, settings, summary | {"n_significant": len(parts)})
+    adata.varm[key_added] = gene_marks(adata, list(about["motif"]), selected)
+    return adata if copy else None
