@@ -50,6 +50,8 @@ class Design:
     sign: int
     #: The class whose mean the values are measured from, with ``hetero``.
     normal: int | None
+    #: An s0 to use instead of the percentile.
+    s0: Floats | None = None
 
     def train(self, trainings: list[Ints]) -> Iterator["Trained"]:
         """Fit each training set. Without ``hetero`` all of them take one read of the matrix."""
@@ -70,7 +72,7 @@ class Trained:
     def __init__(self, design: Design, statistics: GeneStatistics, at: int, centre: Floats | None) -> None:
         self.design, self.statistics, self.at, self.centre = design, statistics, at, centre
         self.sets = GeneSets.everything(design.X.shape[1])
-        self.s0 = offsets(statistics.sd[at], self.sets, design.offset_percent)
+        self.s0 = offsets(statistics.sd[at], self.sets, design.offset_percent) if design.s0 is None else design.s0
 
     @property
     def scale(self) -> Floats:
@@ -145,15 +147,16 @@ def adapt_scales(model: Trained, thresholds: Floats, n_tries: int = 10, reductio
 
 
 def _gene_counts(codes: Ints, design: Design, thresholds: Floats) -> tuple[Ints, Floats]:
-    """The number of genes at each threshold under these labels, and the standardised differences."""
+    """The number of genes at each threshold under these labels, and the contrasts."""
     factors = design.factors / standard_errors(np.bincount(design.codes)) * standard_errors(np.bincount(codes))
     model = next(replace(design, codes=codes).train([np.arange(len(codes))]))
-    standardised = (model.statistics.difference[0] / model.scale)[:, ~np.isnan(model.scale)]
-    return count_genes(model.contrasts(factors), thresholds), standardised
+    d = model.contrasts(factors)
+    return count_genes(d, thresholds), d[:, ~np.isnan(model.scale)]
 
 
 def false_discoveries(design: Design, thresholds: Floats, shuffles: Ints, n_jobs: int | None) -> pd.DataFrame:
     """The genes found under shuffled labels, times the share pi0 of null genes, over those really found."""
+    design = replace(design, s0=next(design.train([np.arange(len(design.codes))])).s0)
     found, observed = _gene_counts(design.codes, design, thresholds)
     draws = parallel_map(_gene_counts, shuffles, design, thresholds, n_jobs=n_jobs, description="Permutations")
     low, high = np.quantile(np.concatenate([d.ravel() for _, d in draws]), [0.25, 0.75], overwrite_input=True)

@@ -1,0 +1,188 @@
+"""Plots of ``tl.stam``."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+
+from .. import get
+from .._base.errors import check_choice, check_count
+from ._style import GREY, SEQUENTIAL, axes, colour, label
+from ._centroids import message
+
+_NONE = "No molecular symptom was found."
+#: Where the tree ends, the two figures stand and the heatmap starts, as shares of the axes' width.
+_TREE, _FIGURES, _HEAT = 0.16, (0.23, 0.33), 0.39
+
+
+def _root(adata: AnnData, key: str, positive: Any) -> pd.Series:
+    """The row of ``roots`` for a disease class; by default the first that has symptoms."""
+    roots = get.table(adata, key, "roots")
+    if positive is None:
+        return roots.iloc[int(np.argmax(roots["n_symptoms"] > 0))]
+    check_choice("positive class", positive, roots["positive"].tolist())
+    return roots[roots["positive"] == positive].iloc[0]
+
+
+def _outline(root: str, leaves: pd.Index, edges: pd.DataFrame, weight: pd.Series) -> list[tuple[str, int, int]]:
+    """The leaves and the terms where their heaviest paths to the root meet: node, parent's row and level."""
+    flow = edges["weight"].to_numpy() * weight[edges["parent"]].to_numpy()
+    parent = edges.iloc[np.argsort(flow, kind="stable")].set_index("child")["parent"].to_dict()
+    below: dict[str, dict[str, None]] = {}
+    for node in leaves:
+        while node != root:
+            below.setdefault(parent[node], {})[node] = None
+            node = parent[node]
+    rows: list[tuple[str, int, int]] = []
+
+    def visit(node: str, above: int, level: int) -> None:
+        children = below.get(node, {})
+        if len(children) != 1 or node == root:
+            rows.append((node, above, level))
+            above, level = len(rows) - 1, level + 1
+        for child in children:
+            visit(child, above, level)
+
+    visit(root, 0, 0)
+    return rows
+
+
+def _draw_rows(ax: Axes, rows: list[tuple[str, int, int]], nodes: pd.DataFrame) -> None:
+    step, shown = _TREE / max(level for *_, level in rows), {node for node, *_ in rows}
+    names = []
+    for y, (node, above, level) in enumerate(rows):
+        own, x = nodes.loc[node], level * step
+        leaf = own["kind"] == "leaf"
+        if level:
+            ax.plot([x - step, x - step, x], [above, y, y], color=GREY, linewidth=0.8)
+        ax.plot(x, y, "o", markersize=4.5, color=colour(0), markerfacecolor=colour(0) if leaf else "white")
+        for at, value in zip(_FIGURES, own[["sensitivity", "specificity"]], strict=True):
+            ax.text(at, y, "" if pd.isna(value) else f"{value:.0%}", ha="center", va="center", fontsize=8)
+        twice = node.endswith(":direct") and node.removesuffix(":direct") in shown
+        names.append(label(own["name"], 42) + " (own genes)" if twice else label(own["name"], 54))
+    for at, title in zip((_TREE / 2, *_FIGURES), ("Relations", "Sens.", "Spec."), strict=True):
+        ax.text(at, -0.8, title, ha="center", va="bottom", fontsize=8)
+    ax.set_yticks(range(len(rows)), names, fontsize=8)
+    ax.yaxis.tick_right()
+    for text, (node, *_) in zip(ax.get_yticklabels(), rows, strict=True):
+        if nodes.loc[node, "kind"] != "leaf":
+            text.set(color="#555555", fontstyle="italic")
+
+
+def symptoms(
+    adata: AnnData,
+    key: str = "stam",
+    *,
+    positive: Any = None,
+    n_symptoms: int = 20,
+    samples: str = "all",
+    ax: Axes | None = None,
+) -> Axes:
+    """The heatmap of symptoms by samples, with the terms' relations, sensitivity and specificity beside it.
+
+    Rows are the ``n_symptoms`` heaviest symptoms (filled dots) and the terms that join them (open dots); a term with
+    several parents hangs under the one that gives it most weight. Disease samples are ordered by stratum, and a
+    star marks those of a test set. ``samples="disease"`` leaves the others out.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.stam(adata, "mll", root="hemopoiesis")
+    >>> gs.pl.symptoms(adata).get_yticklabels()[0].get_text()
+    'hemopoiesis'
+    """
+    check_choice("samples", samples, ["all", "disease"])
+    root, nodes, found = _root(adata, key, positive), get.table(adata, key, "nodes"), get.table(adata, key, "symptoms")
+    leaves = found.index[found["positive"] == root["positive"]][: check_count("n_symptoms", n_symptoms)]
+    if leaves.empty:
+        return message(axes(ax, 6, 1.5), _NONE)
+    rows = _outline(root["node"], leaves, get.table(adata, key, "edges"), nodes["weight"])
+    ax = axes(ax, 10.5, 2.2 + 0.19 * len(rows))
+    _draw_rows(ax, rows, nodes)
+
+    values = get.table(adata, key, "probabilities").reindex(columns=[node for node, *_ in rows]).to_numpy()
+    about = get.table(adata, key, "samples")
+    order = np.lexsort((-values[:, 0], about["stratum"] * (about["label"] == root["positive"])))
+    about, values = about.iloc[order], values[order]
+    disease = (about["label"] == root["positive"]).to_numpy()
+    others = ~disease & about["label"].notna().to_numpy() & (samples == "all")
+    end = 0.76 if others.any() else 1.0
+    for part, left, right, title in ((disease, _HEAT, end, root["positive"]), (others, end + 0.01, 1, "Others")):
+        if part.any():
+            extent = (left, right, len(rows) - 0.5, -0.5)
+            shown = values[part][:: -(-part.sum() // 400)].T
+            image = ax.imshow(shown, SEQUENTIAL, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest")
+            heading = f"{label(title, 24)} ({part.sum():,})"
+            ax.text((left + right) / 2, -0.8, heading, ha="center", va="bottom", fontsize=9)
+    patients = about[disease]
+    edges, sizes = np.linspace(_HEAT, end, len(patients) + 1), patients["stratum"].value_counts().sort_index()
+    bounds = edges[np.append(0, sizes.cumsum())]
+    ax.vlines(bounds[1:-1], -0.5, len(rows) - 0.5, color=colour(1), linewidth=1.5)
+    if len(patients) <= 24:
+        names = [label(name, 14) + "*" * (source == "test") for name, source in patients["source"].items()]
+        ax.set_xticks((edges[1:] + edges[:-1]) / 2, names, rotation=90, fontsize=7)
+    else:
+        ax.set_xticks((bounds[1:] + bounds[:-1]) / 2, [f"Stratum {n}" for n in sizes.index], rotation=90, fontsize=8)
+    ax.set(xlim=(-0.015, 1), ylim=(len(rows) - 0.5, -2))
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    bar = ax.inset_axes((0.0, len(rows) + 0.6, 0.3, 0.5), transform=ax.transData)
+    ax.figure.colorbar(image, bar, orientation="horizontal", ticks=[0, 0.5, 1]).set_label("Probability", fontsize=8)
+    bar.tick_params(labelsize=8)
+    summary = get.summary(adata, key)
+    notes = [f"{len(leaves)} of {root['n_symptoms']} symptoms"]
+    notes += [f"figures from the {summary['accuracy_from']}"] if "accuracy_from" in summary else []
+    notes += [f"ontology of {label(summary['ontology_release'], 24)}"] if summary["ontology_release"] else []
+    ax.set_title("; ".join(notes), loc="left", fontsize=9)
+    return ax
+
+
+def stam_calibration(adata: AnnData, key: str = "stam", *, positive: Any = None, ax: Axes | None = None) -> Axes:
+    """The root's deviance, the symptoms' redundancy and the score that joins them, against delta.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.stam(adata, "mll", root="hemopoiesis", outer_cv=None)
+    >>> gs.pl.stam_calibration(adata).get_xlabel()
+    'Delta'
+    """
+    root, table, ax = _root(adata, key, positive), get.table(adata, key, "calibration"), axes(ax, 7)
+    table = table[table["positive"] == root["positive"]]
+    if table.empty:
+        return message(ax, "Delta was given, not calibrated." if root["n_symptoms"] else _NONE)
+    curves = {"deviance_ratio": "root deviance ratio", "redundancy": "redundancy", "score": "score"}
+    for k, (column, name) in enumerate(curves.items()):
+        ax.plot(table["delta"], table[column], "o-", color=colour(k), markersize=3, linewidth=1.1, label=name)
+    ax.axvline(root["delta"], color=GREY, linestyle="--", linewidth=1, label=f"chosen: {root['n_symptoms']} symptoms")
+    ax.set(xlabel="Delta", ylabel="Criterion (lower is better)", ylim=(-0.03, 1.05))
+    ax.set_title(label(root["positive"]), fontsize="medium")
+    ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def symptom_drivers(adata: AnnData, sample: str, key: str = "stam", *, ax: Axes | None = None) -> Axes:
+    """The symptoms that add most to one sample's call. Outlines show the most that each could add.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.stam(adata, "mll", root="hemopoiesis", outer_cv=None)
+    >>> gs.pl.symptom_drivers(adata, "04006").get_title()
+    'Sample 04006'
+    """
+    drivers, roots = get.table(adata, key, "drivers"), get.table(adata, key, "roots")
+    if drivers.empty:
+        return message(axes(ax, 6, 1.5), _NONE)
+    check_choice("sample", sample, drivers["sample"].unique())
+    own = drivers[drivers["sample"] == sample].drop_duplicates("node")
+    ax, rows = axes(ax, 8, 1.4 + 0.28 * len(own)), np.arange(len(own))
+    ax.barh(rows, own["weight"], 0.7, facecolor="none", edgecolor=GREY, linewidth=0.8)
+    ax.barh(rows, own["contribution"], 0.7, color=colour(0))
+    names = own["name"].astype(str) if len(roots) == 1 else own["positive"].astype(str) + ": " + own["name"].astype(str)
+    ax.set_yticks(rows, [label(name, 54) for name in names], fontsize="small")
+    ax.set(ylim=(len(own) - 0.4, -0.6), xlabel="Contribution to the root's probability")
+    ax.set_title(f"Sample {label(sample)}", fontsize="medium")
+    return ax
