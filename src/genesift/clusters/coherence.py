@@ -52,12 +52,14 @@ def _of_sizes(X: Floats, labels: Ints, sizes: Ints) -> list[Ints]:
 
 
 def _reclustered(
-    seed: int, profiles: Profiles, algorithm: Algorithm, counts: Sequence[int], sizes: Sequence[Ints]
+    seed: int, profiles: Profiles, algorithm: Algorithm, counts: Sequence[int], sizes: Sequence[Ints], any_scale: bool
 ) -> list[Floats]:
     null = profiles.permuted(np.random.default_rng(seed))
-    X, values = algorithm.points(null), _scored(null, algorithm)
-    found = algorithm.partitions(null, counts, seed)
-    return [_r_squared(values, _of_sizes(X, *wanted)) for wanted in zip(found, sizes, strict=True)]
+    values, scores = _scored(null, algorithm), []
+    for view in [null, null.standardized()] if any_scale else [null]:
+        X, found = algorithm.points(view), algorithm.partitions(view, counts, seed)
+        scores.append([_r_squared(values, _of_sizes(X, *wanted)) for wanted in zip(found, sizes, strict=True)])
+    return [np.max(each, axis=0) for each in zip(*scores, strict=True)]
 
 
 def _random_sets(seed: int, values: Floats, sizes: Sequence[Ints]) -> list[Floats]:
@@ -72,18 +74,23 @@ def coherence(
     partitions: Sequence[Ints],
     *,
     null: str = "permute",
+    any_scale: bool = False,
     n_permutations: int = 200,
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> list[pd.DataFrame]:
-    """A table for each partition, with a row for each cluster. The null data is cut into ``counts`` clusters."""
+    """A table for each partition, with a row for each cluster. The null data is cut into ``counts`` clusters.
+
+    ``any_scale`` is for labels that may or may not have been fitted to standardised genes: the null data is
+    clustered both ways, and the more coherent counts.
+    """
     values = _scored(profiles, algorithm)
     sizes = [np.bincount(labels[labels >= 0]) for labels in partitions]
     drawn = [np.maximum(each, 1) for each in sizes]
     seeds = child_seeds(random_state, n_permutations)
     if null == "permute":
         draws = parallel_map(
-            _reclustered, seeds, profiles, algorithm, counts, drawn, n_jobs=n_jobs, description="Coherence"
+            _reclustered, seeds, profiles, algorithm, counts, drawn, any_scale, n_jobs=n_jobs, description="Coherence"
         )
     else:
         draws = parallel_map(_random_sets, seeds, values, drawn, n_jobs=n_jobs, description="Coherence")

@@ -99,5 +99,5 @@ def measures(
 
 def overall_rank(table: pd.DataFrame) -> Ints:
     """Rank rows, 1 best, by their mean rank in the three measures without units. Lopsided partitions come last."""
-    ranks = table[["silhouette", "adjusted_rand", "coherence_gap"]].rank(ascending=False, na_option="bottom")
-    return np.argsort(np.lexsort((-table["silhouette"], ranks.mean(axis=1), table["lopsided"]))) + 1
+    ranks = table[["silhouette", "adjusted_rand", "coherence_gap"]].round(5).rank(ascending=False, na_option="bottom")
+    return np.argsort(np.lexsort((ranks["silhouette"], ranks.mean(axis=1), table["lopsided"]))) + 1

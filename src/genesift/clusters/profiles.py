@@ -71,6 +71,9 @@ class Profiles:
         """Each gene less its mean."""
         return self.with_values(self.values - _mean(self.values, self.along_gene))
 
+    def standardized(self) -> "Profiles":
+        return self.with_values(z_scores(self.values, self.along_gene))
+
     def usable(self, need_spread: bool) -> Bools:
         """The objects that have a value or, if they are to be scaled, two different ones."""
         return _varies(self.values, 1).ravel() if need_spread else ~np.isnan(self.values).all(axis=1)
@@ -123,9 +126,8 @@ def make_profiles(X: Matrix, objects: str, genes: Ints, standardize: bool = Fals
         pools = class_moments(X, kmeans(_components(X, genes, False), N_POOLS, n_init=1), N_POOLS)
         values = np.where(pools.count > 0, pools.mean, np.nan)[:, genes]
         reduction = f"means in {N_POOLS} pools of similar samples"
-    if standardize:
-        values = z_scores(values, 0)
-    return Profiles(np.ascontiguousarray(values.T) if objects == "genes" else values, objects, reduction)
+    profiles = Profiles(np.ascontiguousarray(values.T) if objects == "genes" else values, objects, reduction)
+    return profiles.standardized() if standardize else profiles
 
 
 def embedded_profiles(coordinates: Array, name: str) -> Profiles:

@@ -26,8 +26,13 @@ MEASURES = {
 }
 
 
-def _name_ticks(axis: Any, names: Iterable[object], width: int = 24, **text: Any) -> None:
-    labels = [label(name, width) for name in names]
+def _labels(names: Iterable[object]) -> tuple[list[str], float]:
+    """Names as labels, and the inches that the longest needs."""
+    labels = [label(name, 36) for name in names]
+    return labels, 0.08 * max(map(len, labels), default=0)
+
+
+def _name_ticks(axis: Any, labels: list[str], **text: Any) -> None:
     step = -(-len(labels) // MOST_TICKS)
     axis.set_ticks(range(0, len(labels), step), labels[::step], **text)
 
@@ -36,10 +41,10 @@ def _cluster_rows(
     ax: Axes | None, names: Iterable[object], sizes: Iterable[int], width: float = 6, row: float = 0.32
 ) -> Axes:
     """Axes with a row for each cluster, the first on top."""
-    names = [f"{label(name, 24)} (n = {size:,})" for name, size in zip(names, sizes, strict=True)]
-    ax = axes(ax, width, min(1.6 + row * len(names), 10))
-    _name_ticks(ax.yaxis, names, 60)
-    ax.set(ylim=(len(names) - 0.4, -0.6), ylabel="Cluster")
+    labels, room = _labels(names)
+    ax = axes(ax, width + room, min(1.6 + row * len(labels), 10))
+    _name_ticks(ax.yaxis, [f"{name} (n = {size:,})" for name, size in zip(labels, sizes, strict=True)])
+    ax.set(ylim=(len(labels) - 0.4, -0.6), ylabel="Cluster")
     return ax
 
 
@@ -89,7 +94,7 @@ def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = 
         limit = np.nanmax(np.abs(mean))
         scale = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit} if np.nanmin(mean) < 0 else {"cmap": SEQUENTIAL}
         _colour_bar(ax, ax.imshow(mean, aspect="auto", interpolation="nearest", **scale), "Mean")
-    _name_ticks(ax.xaxis, profiles["condition"][: mean.shape[1]], 16, rotation=90, size=8)
+    _name_ticks(ax.xaxis, [label(name, 16) for name in profiles["condition"][: mean.shape[1]]], rotation=90, size=8)
     ax.set_xlabel(label(summary["reduction"], 80) or ("Sample" if summary["axis"] == "genes" else "Gene (centred)"))
     return ax
 
@@ -211,7 +216,8 @@ def co_clustering(adata: AnnData, key: str = "cluster_stability", *, ax: Axes | 
     n = int(np.sqrt(2 * len(pairs))) + 1
     rates = np.ones((n, n))
     rates[np.triu_indices(n, 1)] = rates.T[np.triu_indices(n, 1)] = pairs["rate"]
-    ax = axes(ax, 5.8, 4.8)
+    room = _labels(pairs["second_cluster"].unique())[1]
+    ax = axes(ax, 5.8 + room, 4.8 + room)
     _colour_bar(
         ax, ax.imshow(rates, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest"), "Share of replicas together"
     )
@@ -221,7 +227,7 @@ def co_clustering(adata: AnnData, key: str = "cluster_stability", *, ax: Axes | 
         ax.axhline(edge, color="white", linewidth=0.6)
         ax.axvline(edge, color="white", linewidth=0.6)
     roomy = blocks[blocks["size"] >= n / 30]
-    names = [label(name, 16) for name in roomy.index]
+    names = _labels(roomy.index)[0]
     ax.set_yticks(roomy["mean"], names)
     ax.set_xticks(roomy["mean"], names, rotation=90 * any(len(name) > 2 for name in names))
     ax.set_xlabel(f"{n:,} of {summary['n_objects']:,} {summary['axis']}, by cluster and stability")
@@ -264,14 +270,15 @@ def cluster_agreement(adata: AnnData, key: str = "cluster_agreement", *, ax: Axe
     counts, params = get.table(adata, key, "contingency"), get.params(adata, key)
     matched = list(get.table(adata, key, "matching")["reference"].dropna())
     counts = counts[[*matched, *counts.columns.difference(matched, sort=False)]]
-    ax = axes(ax, min(3.2 + 0.45 * counts.shape[1], 11), min(2.2 + 0.35 * len(counts), 10))
+    (rows, left), (columns, below) = _labels(counts.index), _labels(counts.columns)
+    ax = axes(ax, min(3 + 0.45 * len(columns), 10) + left, min(1.8 + 0.35 * len(rows), 9) + below)
     image = ax.imshow(counts, aspect="auto", cmap="Blues", vmin=0, interpolation="nearest")
     if max(counts.shape) <= 20:
         _write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
     else:
         _colour_bar(ax, image, params["axis"].capitalize())
-    _name_ticks(ax.yaxis, counts.index)
-    _name_ticks(ax.xaxis, counts.columns, 16, rotation=90 * any(len(name) > 3 for name in counts))
+    _name_ticks(ax.yaxis, rows)
+    _name_ticks(ax.xaxis, columns, rotation=90 * any(len(name) > 3 for name in counts))
     ax.set(xlabel=label(params["reference"]), ylabel=label(params["groupby"]))
     ax.set_title(f"Adjusted Rand index {get.summary(adata, key)['adjusted_rand']:.2f}", loc="left", size=10)
     return ax

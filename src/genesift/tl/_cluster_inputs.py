@@ -24,7 +24,7 @@ from ._inputs import column
 
 AXES = ("genes", "samples")
 #: Genes kept in the stored profiles of sample clusters.
-PROFILE_GENES = 50
+PROFILE_GENES = 40
 
 
 def annotations(adata: AnnData, axis: str) -> pd.DataFrame:

@@ -224,7 +224,8 @@ def cluster_coherence(
         adata, groupby, axis, method=method, metric=metric, standardize=standardize, layer=layer, use_rep=use_rep
     )
     found = given.objects
-    (table,) = coherence(found.profiles, given.algorithm, [given.n_clusters], [given.codes], n_jobs=n_jobs, **options)
+    task = found.profiles, given.algorithm, [given.n_clusters], [given.codes]
+    (table,) = coherence(*task, any_scale="standardize" not in given.params, n_jobs=n_jobs, **options)
     table.insert(0, "cluster", given.names)
     tables = {"clusters": table, "profiles": found.profile_table(given.algorithm, given.names, given.codes)}
     summary = {"n_significant": int((table["q_value"] <= 0.05).sum()), "stand_in": not given.known, **found.summary}
@@ -250,7 +251,8 @@ def cluster_agreement(
     Returns
     -------
     None, or the copy. Writes the tables ``agreement`` (one row, also in the summary: rand, adjusted_rand, jaccard
-    and the four counts), ``contingency`` (clusters x reference classes) and ``matching`` (cluster, reference, n_shared).
+    and the four counts), ``contingency`` (clusters x reference classes) and ``matching``
+    (cluster, reference, n_shared).
 
     Examples
     --------
