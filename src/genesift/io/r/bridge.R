@@ -128,13 +128,17 @@ summarized_experiment <- function(parts) {
   make(rowRanges = located)
 }
 
+as_hits <- function(graph) {
+  S4Vectors::SelfHits(graph@i + 1L, rep(seq_len(ncol(graph)), diff(graph@p)), nrow(graph), x = graph@x)
+}
+
 single_cell_experiment <- function(parts) {
   need("SingleCellExperiment")
   result <- methods::as(summarized_experiment(parts), "SingleCellExperiment")
   SingleCellExperiment::reducedDims(result, withDimnames = FALSE) <- parts$embeddings
   SingleCellExperiment::mainExpName(result) <- parts$main_name
-  for (name in names(parts$obsp)) SingleCellExperiment::colPair(result, name) <- parts$obsp[[name]]
-  for (name in names(parts$varp)) SingleCellExperiment::rowPair(result, name) <- parts$varp[[name]]
+  for (name in names(parts$obsp)) SingleCellExperiment::colPair(result, name) <- as_hits(parts$obsp[[name]])
+  for (name in names(parts$varp)) SingleCellExperiment::rowPair(result, name) <- as_hits(parts$varp[[name]])
   result
 }
 

@@ -71,7 +71,10 @@ class _Packer:
         if self.is_eset:
             frame = unique_names(frame)
         elif note.get("original") in frame:
-            return frame.drop(columns=note["original"]), vector_to_r(frame[note["original"]].astype(object), {})
+            originals = vector_to_r(frame[note["original"]].astype(object), {})
+            pairs = zip(frame.index, originals.value, strict=True)
+            if all(("NA" if old is None else old) in (new, str(new).rpartition("-")[0]) for new, old in pairs):
+                return frame.drop(columns=note["original"]), originals  # the user has not renamed them since
         names = frame.index.tolist()
         if not self.is_eset and note.get("unnamed") and names == list(map(str, range(1, len(names) + 1))):
             return frame, None
@@ -90,7 +93,11 @@ class _Packer:
         found: list[tuple[float, str, RObject]] = []
         for key in sorted(matrices, key=lambda key: key != main):
             values, note = matrices[key]
-            name = "exprs" if self.is_eset and key == main else note.get("name", key or "X")
+            name = note.get("name", key or "X")
+            if key == main and self.is_eset:
+                name = "exprs"
+            elif key is None and (name in matrices or key != main):  # a layer has taken over its old role
+                name = "X"
             taken = [name for _, name, _ in found]
             if (name in taken and name) or (self.is_eset and not name):
                 name = free_key(name or str(key), taken)
@@ -101,7 +108,9 @@ class _Packer:
                     raise InputError(f"adata's matrix has {reason}. Give real numbers, or fewer.") from None
                 self.lost.append(f"layers[{key!r}] ({reason})")
                 continue
-            found.append((note.get("position", -1 if key == main else np.inf), name, item))
+            # The main assay is found again by being first, or by the name X.
+            keeps_place = key != main or note.get("name") == "X"
+            found.append((note.get("position", np.inf) if keeps_place else -1, name, item))
         assays = named_list((name, item) for _, name, item in sorted(found, key=lambda entry: entry[0]))
         return assays if any(name for _, name, _ in found) else RObject("list", assays.value)
 
