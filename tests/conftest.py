@@ -5,7 +5,10 @@ from functools import cache
 from pathlib import Path
 
 import matplotlib
+import numpy as np
+import pandas as pd
 import pytest
+from anndata import AnnData
 from hypothesis import settings
 
 matplotlib.use("Agg")
@@ -46,3 +49,36 @@ def pytest_sessionfinish(session):
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
     if os.environ.get("GENESIFT_NO_SKIPS") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture
+def simulate():
+    """Make a labelled matrix in which five genes mark each class, with the flaws asked for."""
+
+    def make(n=45, genes=60, classes=2, *, ties=False, missing=0.0, effect=1.2, seed=0):
+        rng = np.random.default_rng(seed)
+        y = rng.permutation(np.arange(n) * classes * 7 // (n * 8) if classes < 7 else np.arange(n) % classes)
+        X = rng.normal(size=(n, genes)) * rng.uniform(0.5, 2, genes) + rng.uniform(-1, 3, genes)
+        for k in range(classes):
+            X[y == k, 5 * k : 5 * k + 5] += effect * X[:, 5 * k : 5 * k + 5].std(axis=0)
+        if ties:
+            X = X.round()
+            X[:, -10:] *= rng.random((n, 10)) < 0.3
+        X[rng.random(X.shape) < missing] = np.nan
+        return X, y
+
+    return make
+
+
+@pytest.fixture
+def annotated(simulate):
+    """The same as an AnnData, with the labels in ``obs["kind"]``."""
+
+    def make(*arguments, **options):
+        X, y = simulate(*arguments, **options)
+        obs = pd.DataFrame(
+            {"kind": np.array(["BCR/ABL", "NEG", "T", "U", "V"])[y]}, index=[f"s{i}" for i in range(len(y))]
+        )
+        return AnnData(X, obs, pd.DataFrame(index=[f"g{j}" for j in range(X.shape[1])]))
+
+    return make
