@@ -75,7 +75,9 @@ def algorithms() -> Iterator[Row]:
         }
         for method, (peer, run) in peers.items():
             seconds = timed(lambda adata=adata, method=method: gs.tl.cluster(adata, 8, method), 0.2)
-            yield Row(f"cluster, {method}", "tl", shape(adata), seconds, peer, timed(run, 0.2, warm=len(X) < 1000))
+            small = len(X) < 1000
+            note = "over a millisecond goes to writing the tables and the column" if small else ""
+            yield Row(f"cluster, {method}", "tl", shape(adata), seconds, peer, timed(run, 0.2, warm=small), note=note)
     wide = genes(12_625, 128)
     seconds = timed(lambda: gs.tl.cluster(wide, 8, axis="samples"))
     yield Row(

@@ -144,7 +144,7 @@ def test_extension_by_each_clusters_own_motif(planted):
     adata, rng = planted((60, 60, 200), spread=3), np.random.default_rng(0)
     carrier = (adata.var["truth"] == 1).to_numpy() & (np.arange(320) % 4 > 0)
     promoters = {
-        gene: "".join([*rng.choice(list("ACGT"), 60), "GGATCACGCGTTAC" * int(has), *rng.choice(list("ACGT"), 60)])
+        gene: "".join([*rng.choice(list("ACGT"), 60), "GGATCACGCGTTAC" * int(has), *rng.choice(list("ACGT"), 60)])[:120]
         for gene, has in zip(adata.var_names, carrier, strict=True)
     }
     gs.tl.cluster(adata, 3, mask=np.arange(320) < 220)

@@ -114,7 +114,7 @@ def test_copy_and_views_leave_the_original_alone(planted):
 
 
 def test_a_clusterer_that_leaves_noise(planted):
-    adata, model = planted(), DBSCAN(eps=6)
+    adata, model = planted(spread=4), DBSCAN(eps=9)
     adata.X[:, 0] = 50
     gs.tl.cluster(adata, method=model)
     assert adata.var["cluster"].isna().tolist() == [True] + [False] * 119
@@ -207,3 +207,17 @@ def test_too_large_a_tree_is_refused():
     adata = AnnData(np.random.default_rng(0).normal(size=(algorithms.MAX_TREE_OBJECTS + 1, 2)))
     with pytest.raises(gs.InputError, match="quadratic"):
         gs.tl.cluster(adata, 3, "ward", axis="samples")
+
+
+def test_a_column_of_names_is_refused_as_clusters(planted):
+    adata = planted((1500,))
+    adata.var["symbol"] = adata.var_names
+    with pytest.raises(gs.InputError, match="1,500 different labels"):
+        gs.tl.cluster_stability(adata, "symbol")
+
+
+def test_a_backed_file_gives_the_same_clusters(planted, tmp_path):
+    planted().write_h5ad(tmp_path / "backed.h5ad")
+    adata = anndata.read_h5ad(tmp_path / "backed.h5ad", backed="r")
+    gs.tl.cluster(adata, 3)
+    assert adata.var["cluster"].astype(int).tolist() == adata.var["truth"].tolist()

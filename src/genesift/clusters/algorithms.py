@@ -10,7 +10,7 @@ from .._base.errors import InputError, check_choice, check_count
 from .._base.types import Floats, Ints
 from ..stats.moments import class_moments
 from .hierarchy import LINKAGES, agglomerate
-from .kmeans import kmeans, refine
+from .kmeans import kmeans_each, refine
 from .profiles import Profiles, z_scores
 
 #: "hierarchical" is average linkage, as in clValid.
@@ -129,8 +129,7 @@ class Algorithm:
         if not self.named:
             return [self._estimate(X, k, seed) for k in counts]
         if self.method in ("kmeans", "gmm"):
-            narrow = _narrow(X)
-            found = [kmeans(narrow, k, n_init=self.n_init, random_state=seed) for k in counts]
+            found = kmeans_each(_narrow(X), counts, n_init=self.n_init, random_state=seed)
             return found if self.method == "kmeans" else [_mixture(X, *run) for run in zip(found, counts, strict=True)]
         if len(X) > MAX_TREE_OBJECTS:
             raise InputError(

@@ -4,6 +4,8 @@ No distance matrix is kept. A cluster's row of distances is computed when the ch
 fixed size, and brought up to date by replaying the merges that it missed (Lance and Williams' recurrences).
 """
 
+import threading
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +17,8 @@ LINKAGES = ("average", "complete", "ward")
 AVERAGE, COMPLETE, WARD = range(3)
 #: Distances held at once: 256 MB.
 POOL_VALUES = 1 << 25
+#: Large pools in use at once, so that memory stays bounded on many cores.
+_LARGE_POOLS = threading.BoundedSemaphore(4)
 
 
 @dataclass(frozen=True)
@@ -164,9 +168,10 @@ def agglomerate(values: Array, linkage: str, *, squared: bool = False, pool_valu
     root = linkage == "average" and not squared
     columns = np.zeros((p + -p % 4, n))
     columns[:p] = values.T
-    pool = np.empty((min(n, max(pool_values // n, 3)), n))
     pairs, merges = np.empty((n - 1, 2), np.uint32), np.empty((n - 1, 4))
-    _chain(columns, LINKAGES.index(linkage), root, pool, pool.view(np.int64), pairs, merges)
+    with _LARGE_POOLS if n * n > POOL_VALUES // 8 else nullcontext():
+        pool = np.empty((min(n, max(pool_values // n, 3)), n))
+        _chain(columns, LINKAGES.index(linkage), root, pool, pool.view(np.int64), pairs, merges)
     order = np.argsort(merges[:, 3], kind="stable")
     left, right = pairs[order].astype(np.int64).T
     heights = merges[order, 3]

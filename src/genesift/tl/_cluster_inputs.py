@@ -23,6 +23,8 @@ from ..stats.matrix import as_matrix, take_rows
 from ._inputs import column
 
 AXES = ("genes", "samples")
+#: Labels in a column to judge; tables of clusters x clusters grow with its square.
+MAX_CLUSTERS = 1000
 #: Genes kept in the stored profiles of sample clusters.
 PROFILE_GENES = 40
 
@@ -67,6 +69,11 @@ def cluster_codes(adata: AnnData, groupby: str, axis: str) -> tuple[Array, Ints]
                 f"Column {groupby!r} holds continuous values ({listing(classes, 3)}). Give cluster labels."
             )
         classes = classes.astype(np.int64)
+    if len(classes) > MAX_CLUSTERS:
+        raise InputError(
+            f"Column {groupby!r} has {len(classes):,} different labels ({listing(classes, 3)}). "
+            f"Give a column of at most {MAX_CLUSTERS:,} clusters."
+        )
     order = np.array(index_natsorted(classes))
     return classes.astype(str).astype(object)[order], np.append(np.argsort(order), -1)[labels.codes]
 
