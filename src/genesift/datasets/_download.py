@@ -80,10 +80,12 @@ def download_go(
     cache = Path(pooch.os_cache("genesift") if cache_dir is None else cache_dir).expanduser()
     folder = cache / f"{name}-{hashlib.sha256(url.encode()).hexdigest()[:8]}"
     files = {"go-basic.obo": "ontology", f"{name}.gaf.gz": "annotations"}
-    if not refresh and all((folder / file).exists() for file in files):
-        return read_ontology(*(folder / file for file in files), **options)
-    with atomic_path(folder) as draft:
-        draft.mkdir()
-        for file, part in reversed(files.items()):
-            _download(f"{url}/{part}/{file}", draft / file)
-        return read_ontology(*(draft / file for file in files), **options)
+    if refresh or not all((folder / file).exists() for file in files):
+        with atomic_path(folder) as draft:
+            draft.mkdir()
+            for file, part in reversed(files.items()):
+                _download(f"{url}/{part}/{file}", draft / file)
+            whole = read_ontology(*(draft / file for file in files))
+        if not options:
+            return whole
+    return read_ontology(*(folder / file for file in files), **options)

@@ -21,25 +21,28 @@ def checked_test(test: str) -> str:
 
 
 @jit
-def _exact(
-    overlaps: Ints, drawn: Ints, marked: Ints, totals: Ints, two_sided: bool, weights: Floats, p: Floats
-) -> None:
-    """Hypergeometric tails. Neighbouring tables with the same margins share their distribution.
+def _exact(tables: Ints, odds: Floats, two_sided: bool, weights: Floats, p: Floats) -> None:
+    """Hypergeometric tails. Neighbouring tables with the same margins and odds share their distribution.
 
     Its terms come from their ratios, outwards from the mode, which is more exact than log-factorials are.
     """
-    first, last = 0, 0
+    first, last, before = 0, 0, (-1, -1, -1, 0.0)
     for at in range(len(p)):
-        k, n, m, total = overlaps[at], drawn[at], marked[at], totals[at]
-        if at == 0 or n != drawn[at - 1] or m != marked[at - 1] or total != totals[at - 1]:
-            rest = total - n - m
-            first = last = (n + 1) * (m + 1) // (total + 2)
-            weights[first] = 1e100
+        total, n, m, k, bias = tables[0, at], tables[1, at], tables[2, at], tables[3, at], odds[at]
+        if before != (total, n, m, bias):
+            before, rest = (total, n, m, bias), total - n - m
+            first = (n + 1) * (m + 1) // (total + 2)
+            while bias * (n - first) * (m - first) > (first + 1) * (rest + first + 1):
+                first += 1
+            while bias * (n - first + 1) * (m - first + 1) < first * (rest + first):
+                first -= 1
+            last, weights[first] = first, 1e100
             while last < n and last < m and weights[last] > 1e-230:
-                weights[last + 1] = weights[last] * ((n - last) * (m - last) / ((last + 1) * (rest + last + 1)))
+                weights[last + 1] = weights[last] * (bias * (n - last) * (m - last) / ((last + 1) * (rest + last + 1)))
                 last += 1
             while first > 0 and first + rest > 0 and weights[first] > 1e-230:
-                weights[first - 1] = weights[first] * (first * (rest + first) / ((n - first + 1) * (m - first + 1)))
+                ratio = first * (rest + first) / (bias * (n - first + 1) * (m - first + 1))
+                weights[first - 1] = weights[first] * ratio
                 first -= 1
         tail, other = 0.0, 0.0
         limit = weights[k] * (1 + 1e-7) if first <= k <= last else 0.0
@@ -49,6 +52,13 @@ def _exact(
             else:
                 other += weights[j]
         p[at] = tail / (tail + other)
+
+
+def exact_p_values(k: Ints, n: Ints | int, m: Ints, total: Ints | int, odds: Floats, two_sided: bool) -> Floats:
+    """Exact tests against given odds ratios, as R's ``fisher.test(or = odds)``."""
+    tables, p = np.array(np.broadcast_arrays(total, n, m, k), dtype=np.int64), np.empty(len(k))
+    _exact(tables, np.array(odds, dtype=np.float64), two_sided, np.empty(tables[1].max(initial=0) + 1), p)
+    return p
 
 
 def _chi_squared(k: Ints, n: Ints, m: Ints, total: Ints) -> Floats:
@@ -79,7 +89,5 @@ def p_values(
     counts = [values.ravel() for values in (total - least, n, m, k)]
     sizes = [int(values.max()) + 1 for values in counts]
     which, tables = pd.factorize(np.ravel_multi_index(counts, sizes), sort=True)
-    total, n, m, overlap = (np.ascontiguousarray(values) for values in np.unravel_index(tables, sizes))
-    p = np.empty(len(tables))
-    _exact(overlap, n, m, total + least, test == "fisher", np.empty(n.max() + 1), p)
-    return p[which].reshape(k.shape)
+    total, n, m, overlap = np.unravel_index(tables, sizes)
+    return exact_p_values(overlap, n, m, total + least, np.ones(len(tables)), test == "fisher")[which].reshape(k.shape)

@@ -28,7 +28,7 @@ class Words:
     def tfidf(self, clusters: Clusters, table: pd.DataFrame) -> Any:
         """For each row of an enrichment, the word's mean TF-IDF weight over the cluster's genes."""
         weights = TfidfTransformer().fit_transform(self.counts[clusters.background])
-        sums = (clusters.members @ weights).toarray()
+        sums = (clusters.probes.sign() @ weights).toarray()
         rows = pd.Index(clusters.labels).get_indexer(table["cluster"])
         return sums[rows, pd.Index(self.ontology.ids).get_indexer(table["term"])] / table["n_cluster"].to_numpy()
 

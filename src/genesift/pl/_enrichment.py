@@ -10,6 +10,20 @@ from .._base.errors import check_choice, check_count
 from ._style import GREY, axes, colour, label
 
 _MOST_ROWS = 36
+#: Terms that share more of their genes than this (Jaccard) are drawn as one.
+_ALIKE = 0.8
+
+
+def _unlike(table: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The first terms whose genes are not nearly those of an earlier one."""
+    shown: dict[int, set[str]] = {}
+    for row, text in enumerate(table["genes"]):
+        genes = set(text.split(", "))
+        if all(len(genes & other) <= _ALIKE * len(genes | other) for other in shown.values()):
+            shown[row] = genes
+        if len(shown) == most:
+            break
+    return table.iloc[list(shown)]
 
 
 def _best(table: pd.DataFrame, cluster: object, n_terms: int | None, level: float) -> pd.DataFrame:
@@ -18,12 +32,14 @@ def _best(table: pd.DataFrame, cluster: object, n_terms: int | None, level: floa
         names = table["cluster"].astype(str)
         check_choice("cluster", str(cluster), names.unique())
         table = table[names == str(cluster)]
-    table = table[(table["fold_enrichment"] > 1) & (table["genes"] != "")].drop_duplicates(["cluster", "genes"])
+    table = table[(table["fold_enrichment"] > 1) & (table["genes"] != "")]
     if (table["q_value"] < level).any():
         table = table[table["q_value"] < level]
     if n_terms is None:
         n_terms = int(np.clip(_MOST_ROWS // max(table["cluster"].nunique(), 1), 1, 12))
-    return table.groupby("cluster", observed=True).head(check_count("n_terms", n_terms))
+    most = check_count("n_terms", n_terms)
+    parts = [_unlike(part, most) for _, part in table.groupby("cluster", observed=True)]
+    return pd.concat(parts) if parts else table
 
 
 def _bars(adata: AnnData, key: str, cluster: object, n_terms: int | None, level: float, ax: Axes | None) -> Axes:
@@ -47,7 +63,11 @@ def _bars(adata: AnnData, key: str, cluster: object, n_terms: int | None, level:
             text = label(name if isinstance(name, str) and not name.isdigit() else f"cluster {name}", 18)
             ax.text(1.01, middle, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9, weight="bold")
     release = get.summary(adata, key)["ontology_release"]
-    title = "Genes in the cluster, of all with the term" if found.any() else f"No term is significant at q < {level:g}"
+    title = (
+        "Counts: genes in the cluster, of all with the term"
+        if found.any()
+        else f"No term is significant at q < {level:g}"
+    )
     ax.set_title(title + (f"\nOntology release {label(release)}" if release else ""), loc="left", fontsize=9)
     return ax
 
@@ -61,7 +81,7 @@ def enrichment(
     level: float = 0.05,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw each cluster's most over-represented terms. Of terms with the same genes, only the best is shown.
+    """Draw each cluster's most over-represented terms. Of terms with nearly the same genes, only the best is shown.
 
     Parameters
     ----------

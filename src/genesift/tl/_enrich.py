@@ -17,7 +17,7 @@ from ..ontology.enrichment import Clusters, enrichment, enrichment_summary
 from ..ontology.genes import Genes, tidy_ids
 from ..stats.labels import encode_labels
 from ._gene_ids import gene_ids_of, given_ids
-from ._inputs import column
+from ._inputs import column, result_target
 
 _TEXT_COLUMNS = ("description", "descrip", "gene_title", "gene title", "title", "genename", "abstract", "text")
 
@@ -114,8 +114,11 @@ def enrich(
     -------
     ``uns[key_added]`` holds a table with a row for each cluster and term, best first: ``cluster``, ``term``,
     ``name``, ``namespace``, the counts ``n_overlap``, ``n_cluster``, ``n_term`` and ``n_background``, ``expected``,
-    ``fold_enrichment``, ``p_value``, ``q_value`` (Benjamini-Hochberg within the cluster), and ``genes`` (for a
-    cluster's best 100 terms and all with q < 0.05). The summary has the ontology's release and the coverage.
+    ``fold_enrichment``, ``p_value``, ``p_conservative``, ``q_value``, and ``genes`` (for a cluster's best 100 terms
+    and all with q < 0.05). The summary has the ontology's release and the coverage.
+
+    ``q_value`` is Benjamini-Hochberg within the cluster, on ``p_conservative``. That equals ``p_value``, except that
+    it allows for genes with several probes, and for counts too small for chi-squared.
 
     Examples
     --------
@@ -136,7 +139,7 @@ def enrich(
         "root": root,
     }
     params |= {"test": test, "min_size": min_size, "max_size": max_size}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "enrich", {"terms": table}, params, enrichment_summary(clusters, table))
     return adata if copy else None
 
@@ -214,6 +217,6 @@ def text_profiles(
         "vocabulary": _described(vocabulary),
     }
     params |= {"gene_ids": source, "test": test, "min_size": min_size}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "text_profiles", {"terms": table}, params, enrichment_summary(clusters, table))
     return adata if copy else None

@@ -9,12 +9,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import compute
 
-from ..._base.errors import InputError, listing
+from ..._base.errors import InputError
 from ..._base.types import FilePath
 from ..sources import read_text
 from .rows import Rows
 
-_TERM = re.compile(r"\s*[A-Za-z_]+:\w+")
+_TERM = re.compile(r"[A-Za-z_]+:\w+")
 _FIRST_ROW = re.compile(r"^[^!#\s].*", re.MULTILINE)
 _TERM_TITLE = re.compile(r"go|goid|goids|goall|goterm|goterms|gotermid|gotermaccession|term|terms|termid")
 #: The titles of columns of gene ids by kind, in the order in which they tell genes apart.
@@ -75,11 +75,28 @@ def _gene2go(text: str, taxon: Any) -> Rows:
     return Rows({"entrez": fields.column(1)}, *map(fields.column, (2, 4, 3, 0)))
 
 
+def _key(title: Any) -> str:
+    return re.sub(r"[^a-z0-9]", "", str(title).lower())
+
+
 def _plain_table(text: str, first: str) -> pd.DataFrame:
-    """id2gos, or any table with a column of genes and one of terms, with or without a header."""
-    separator = "\t" if "\t" in first else "," if re.match(r"[^ ]+,|[^:]+$", first) else r"\s+"
-    options: dict[str, Any] = {"sep": separator, "dtype": object, "keep_default_na": False}
-    return pd.read_csv(io.StringIO(text), header=None if re.search(r"\w:\w", first) else 0, **options)
+    """A table with a header or with the term first, or else id2gos: a gene a line, then its terms."""
+    separator = "\t" if "\t" in first else "," if re.match(r"[^ ]+,|[^:]+,[^:]+$", first) else " "
+    cells = [cell.strip('" ') for cell in first.split(separator) if cell.strip()]
+    titled = any(pattern.fullmatch(_key(cell)) for cell in cells for pattern in (_TERM_TITLE, *_ID_TITLES.values()))
+    header = ":" not in first and len(cells) > 1 and (titled or ":" in text)
+    if header or cells[0].startswith("GO:"):
+        options: dict[str, Any] = {"sep": separator, "dtype": object, "keep_default_na": False}
+        return pd.read_csv(io.StringIO(text), header=0 if header else None, **options)
+    lines = (
+        line.replace('"', "").partition(separator) for line in text.splitlines() if not line.startswith(("!", "#"))
+    )
+    rows = [
+        (gene, _TERM.findall(rest) or rest, "NOT" if "NOT" in rest and re.search(r"\bNOT\b", rest) else "")
+        for gene, _, rest in lines
+        if rest.strip()
+    ]
+    return pd.DataFrame(rows, columns=["gene", "term", "qualifier"])
 
 
 def _term_column(frame: pd.DataFrame, titles: dict[Any, str]) -> Any:
@@ -103,10 +120,10 @@ def table_rows(table: pd.DataFrame | pd.Series | Mapping[Any, Any]) -> Rows:
         frame = frame.rename_axis("gene").reset_index()
     if frame.shape[1] < 2 or frame.empty:
         raise InputError(
-            f"The annotations have {len(frame):,} rows and the columns {listing(frame.columns)}. Give a GAF, GPAD, "
-            "gene2go or id2gos file, or a table with a column of genes and a column of terms."
+            "The annotations have no row with both a gene and a term. Give a GAF, GPAD, gene2go or id2gos file, or "
+            "a table with a column of genes and a column of terms."
         )
-    titles = {name: re.sub(r"[^a-z0-9]", "", str(name).lower()) for name in frame}
+    titles = {name: _key(name) for name in frame}
     term = _term_column(frame, titles)
     del titles[term]
     listed = [re.split(r"\s*[;,|]\s*|\s+(?=\w+:)", cell) if isinstance(cell, str) else cell for cell in frame[term]]
