@@ -8,6 +8,8 @@ holds however the pattern was found.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import log
 from typing import Any
 
 import numpy as np
@@ -18,13 +20,15 @@ from .._base.seeds import child_seeds
 from .._base.types import Bools, Floats, Ints
 from .enrichment import Comparison
 from .gibbs import Sampler
-from .matrix import Motif, allowed_bases, iupac_word
+from .matrix import IUPAC, Motif, allowed_bases, iupac_word
 from .scanning import Sites, best_sites
 from .seeding import seed_words
 from .sequences import Markov, Sequences
 
 #: The weight of a letter that allows 1, 2, 3 or 4 bases. There are 4, 6, 4 and 1 such letters: they add up to 1.
 LETTER_WEIGHTS = (0.205, 0.015, 0.005, 0.07)
+#: The weight of an N after an N, so that a long gap costs little more than a short one.
+_GAP_GOES_ON = 0.6
 #: The weights of 0 to 4 mismatches.
 MISMATCH_WEIGHTS = (0.5, 0.25, 0.15, 0.06, 0.04)
 SHORTEST_PATTERN = 5
@@ -66,8 +70,13 @@ def check_width(width: Any) -> tuple[int, int]:
 def log_weight(pattern: str) -> float:
     """The logarithm of a word's weight. Over all words of all lengths, the weights add up to 1."""
     extra = len(pattern) - SHORTEST_PATTERN
-    letters = np.log(LETTER_WEIGHTS)[allowed_bases(pattern).sum(axis=1) - 1].sum()
-    return float(letters + np.log(0.2) + extra * np.log(0.8))
+    weight = log(0.2) + extra * log(0.8)
+    for before, letter in pairwise("A" + pattern):
+        share = LETTER_WEIGHTS[IUPAC.index(letter).bit_count() - 1]
+        if before == "N":
+            share = _GAP_GOES_ON if letter == "N" else share * (1 - _GAP_GOES_ON) / (1 - LETTER_WEIGHTS[3])
+        weight += log(share)
+    return weight
 
 
 def _patterns(counts: Floats, bases: Floats) -> list[str]:

@@ -15,6 +15,8 @@ from .sequences import Markov, Sequences
 #: With fewer other promoters than this, a cluster is compared with the next wider background.
 MIN_CONTROLS = 20
 _SIMULATED = 2000
+#: Mean lengths this close count as equal. Matching on a few bases could leave a cluster without any control.
+_LENGTH_TOLERANCE = 0.1
 
 
 def _log_choose(n: Any, k: Any) -> Floats:
@@ -91,6 +93,8 @@ def _matched(sequences: Sequences, cluster: Ints, controls: Ints, control: str) 
     length = composition.sum(axis=1)
     properties = {"length": length, "GC": composition[:, 1:3].sum(axis=1) / np.maximum(length, 1)}
     n = len(cluster)
+    if abs(length[:n].mean() - length[n:].mean()) <= _LENGTH_TOLERANCE * length.mean():
+        del properties["length"]
     differing = {
         name: values
         for name, values in properties.items()

@@ -17,6 +17,8 @@ from .sequences import UNKNOWN, Markov, Sequences, word_tables
 _PRIOR_SITES = 1.5
 #: How far the ends may move at once.
 _FLANK = 6
+#: The most that a column like the background costs, so that the halves of a spaced motif stay together.
+_GAP_COST = 2.5
 _SWEEPS = 24
 
 
@@ -95,7 +97,8 @@ class Sampler:
         evidence = (gammaln(counts + prior) - gammaln(prior) - counts * np.log(self.bases)).sum(axis=1)
         evidence += gammaln(_PRIOR_SITES) - gammaln(counts.sum(axis=1) + _PRIOR_SITES)
         # A column must also earn a share of each site, or a large cluster would add every faint flank.
-        total = np.concatenate([[0], np.cumsum(evidence - 1 - 0.05 * counts.sum(axis=1).max())])
+        evidence -= 1 + 0.05 * counts.sum(axis=1).max()
+        total = np.concatenate([[0], np.cumsum(np.maximum(evidence, -_GAP_COST))])
         ends = np.arange(len(total))
         widths = ends - ends[:, None]
         gain = np.where((widths >= self.narrowest) & (widths <= self.widest), total - total[:, None], -np.inf)

@@ -56,6 +56,12 @@ class Motif:
         return self.counts / self.counts.sum(axis=1, keepdims=True)
 
     @property
+    def information(self) -> Floats:
+        """Bits at each position, from 0 to 2."""
+        shares = self.probabilities
+        return 2 + (shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=1)
+
+    @property
     def consensus(self) -> str:
         """The commonest base at each position, or ``N`` where none reaches 40%."""
         likeliest = zip(self.counts.argmax(axis=1), self.probabilities.max(axis=1), strict=True)

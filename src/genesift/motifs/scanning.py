@@ -62,7 +62,7 @@ def _best_windows(words: Array, starts: Ints, tables: Array, best: Array, where:
 
 def _tables(matrices: Sequence[Ints]) -> Array:
     """Lookup tables with two lanes for each matrix. A block with an unknown letter makes the sum negative."""
-    n_lanes = -(-2 * len(matrices) // 64) * 64
+    n_lanes = 2 if len(matrices) == 1 else -(-2 * len(matrices) // 64) * 64  # whole vectors are the fastest
     columns = np.zeros((-(-max(map(len, matrices)) // 8) * 8, 5, n_lanes), dtype=np.int16)
     floor = np.zeros(n_lanes, dtype=np.int16)
     for index, matrix in enumerate(matrices):

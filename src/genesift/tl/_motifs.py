@@ -76,15 +76,6 @@ def _store_motifs(
     adata.var[f"{key}_has_promoter"] = promoters.rows >= 0
 
 
-def _target(adata: AnnData, copy: bool) -> AnnData:
-    """Where results go. A view becomes an AnnData of its own at the first assignment, which must not be to uns."""
-    if copy:
-        return adata.copy()
-    if adata.is_view:
-        adata.var = adata.var.copy()
-    return adata
-
-
 def find_motifs(
     adata: AnnData,
     groupby: str,
@@ -166,7 +157,7 @@ def find_motifs(
     sites = Sites.stack([found.sites for found in discoveries], len(sequences))
     carries = sites.scores >= np.array([found.threshold for found in discoveries])[:, None]
     params |= {"groupby": groupby, "clusters": clusters, "background": background, "gene_ids": gene_ids}
-    adata = _target(adata, copy)
+    adata = adata.copy() if copy else adata
     tests = _joined(rows, columns)
     # Each p-value has paid for its whole cluster, so only the number of clusters is left to correct for.
     tests["q_value"] = np.maximum(fdr(tests["p_value"]) * len(groups) / max(len(tests), 1), tests["p_value"])
@@ -236,7 +227,7 @@ def scan_motifs(
     main = {"enrichment": tests.assign(q_value=fdr(tests["p_value"]))}
     params = {"groupby": groupby, "site_p": site_p, "background": background, "gene_ids": gene_ids}
     params["random_state"] = random_state
-    adata = _target(adata, copy)
+    adata = adata.copy() if copy else adata
     _store_motifs(adata, key_added, "scan_motifs", main, params, matched, known, sites, carries)
     return adata if copy else None
 
@@ -333,7 +324,7 @@ def motif_coherence(
     params = {"motifs": motifs if isinstance(motifs, str) else None, "layer": layer, "percentile": percentile}
     settings = params | {"n_permutations": n_permutations, "gene_ids": gene_ids, "random_state": random_state}
     summary = {"distance": neighbours.distance, "n_genes": len(neighbours.genes), "n_samples": neighbours.n_samples}
-    adata = _target(adata, copy)
+    adata = adata.copy() if copy else adata
     store(adata, key_added, "motif_coherence", tables, settings, summary | {"n_significant": len(parts)})
     adata.varm[key_added] = gene_marks(adata, list(about["motif"]), selected)
     return adata if copy else None

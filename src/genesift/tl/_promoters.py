@@ -27,6 +27,9 @@ from ._inputs import column
 PromoterSource: TypeAlias = FilePath | Mapping[str, Any]
 MotifSource: TypeAlias = FilePath | Motif | Sequence[FilePath | Motif]
 
+_SEPARATORS = re.compile(r"\||::.*|\([+-]\)")
+_BASE = re.compile("[ACGTacgt]")
+
 
 @dataclass(frozen=True, eq=False)
 class Promoters:
@@ -51,24 +54,26 @@ class Promoters:
         return (carries[:, self.rows] & (self.rows >= 0)).T
 
 
-def _positions(names: list[str]) -> dict[str, int]:
-    """Each name, then each lower-case name, or field of one (``id|symbol``, ``id::place``), that is unambiguous."""
+def _positions(names: list[str]) -> tuple[dict[str, int], dict[str, int]]:
+    """Each name, and each lower-case name, or field of one (``id|symbol``, ``id::place``), that is unambiguous."""
     spellings = [
         (spelling, position)
         for position, name in enumerate(names)
-        for spelling in {name.casefold(), *re.split(r"\||::.*|\([+-]\)", name.casefold())} - {""}
+        for spelling in {name.casefold(), *_SEPARATORS.split(name.casefold())} - {""}
     ]
     uses = Counter(spelling for spelling, _ in spellings)
     loose = {spelling: position for spelling, position in spellings if uses[spelling] == 1}
-    return loose | {name: position for position, name in enumerate(names)}
+    return {name: position for position, name in enumerate(names)}, loose
 
 
-def _lookup(ids: Any, positions: dict[str, int]) -> Ints:
-    names = (
-        "" if pd.isna(gene) else str(int(gene) if isinstance(gene, float) and gene.is_integer() else gene).strip()
-        for gene in ids.tolist()
-    )
-    return np.array([positions.get(name, positions.get(name.casefold(), -1)) for name in names], dtype=np.int64)
+def _text(value: object) -> str:
+    """One missing value turns a column of whole numbers into floats; this undoes it."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def _lookup(ids: Any, exact: dict[str, int], loose: dict[str, int]) -> Ints:
+    names = ("" if missing else _text(gene) for gene, missing in zip(ids.tolist(), pd.isna(ids), strict=True))
+    return np.array([exact.get(name, loose.get(name.casefold(), -1)) for name in names], dtype=np.int64)
 
 
 def match_promoters(adata: AnnData, promoters: PromoterSource, gene_ids: str | None) -> Promoters:
@@ -82,14 +87,14 @@ def match_promoters(adata: AnnData, promoters: PromoterSource, gene_ids: str | N
         sequences = {str(name): str(getattr(text, "seq", text)) for name, text in promoters.items()}
     else:
         raise InputError(f"promoters is a {type(promoters).__name__}. Give a FASTA path or a dict of sequences.")
-    names = sorted(name for name, text in sequences.items() if re.search("[ACGTacgt]", text))
+    names = sorted(name for name, text in sequences.items() if _BASE.search(text))
     if gene_ids is None:
         columns = [values for name, values in adata.var.items() if _may_hold_ids(str(name), values)]
         candidates = [adata.var_names, *columns]
     else:
         candidates = [adata.var_names if gene_ids == "var_names" else column(adata.var, gene_ids, "gene column")]
     positions = _positions(names)
-    rows = max((_lookup(ids, positions) for ids in candidates), key=lambda found: (found >= 0).sum())
+    rows = max((_lookup(ids, *positions) for ids in candidates), key=lambda found: len(np.unique(found[found >= 0])))
     measured = np.unique(rows[rows >= 0])
     kinds = f"Promoters are named {listing(names, 3) or 'nothing'}; genes {listing(candidates[0], 3)}."
     if not len(measured):
@@ -108,9 +113,8 @@ def match_promoters(adata: AnnData, promoters: PromoterSource, gene_ids: str | N
 def cluster_promoters(adata: AnnData, groupby: str, promoters: Promoters, only: Any = None) -> dict[str, Ints]:
     """The distinct promoters of each cluster, so that several probes of a gene count once."""
     labels = encode_labels(column(adata.var, groupby, "gene column"))
-    # One missing value turns a column of whole numbers into floats.
-    names = [str(int(c) if isinstance(c, float) and c.is_integer() else c) for c in labels.classes.tolist()]
-    wanted = names if only is None else [str(name) for name in np.atleast_1d(only)]
+    names = [_text(label) for label in labels.classes.tolist()]
+    wanted = names if only is None else [_text(name) for name in np.atleast_1d(only).tolist()]
     for name in wanted:
         check_choice("cluster", name, names)
     if not names:
