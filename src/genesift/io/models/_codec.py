@@ -23,7 +23,7 @@ from ._classes import CLASSES, class_named, name_of
 _FIT_ONLY = {"cv", "ontology", "random_state"}
 #: What scikit-learn notes on an estimator to route the arguments of ``fit``.
 _ROUTING = {"_metadata_request", "_parent_callback_ctx"}
-_ARRAY_KINDS = "biufUSMm"
+_ARRAY_KINDS = "biufcUSMm"
 
 
 class UnknownClassError(Exception):
@@ -109,7 +109,7 @@ class Encoder:
         if isinstance(value, pd.Categorical):
             return self._parts("categorical", where, codes=value.codes, levels=value.categories, ordered=value.ordered)
         if isinstance(value, pd.api.extensions.ExtensionArray):
-            if isinstance(value.dtype, pd.StringDtype) or type(value) is pd.arrays.NumpyExtensionArray:
+            if isinstance(value.dtype, pd.StringDtype | np.dtype) or type(value) is pd.arrays.NumpyExtensionArray:
                 return self._array(np.asarray(value), where)
             return self._parts("nullable", where, dtype=str(value.dtype), values=value.to_numpy(dtype=object))
         raise InputError(
