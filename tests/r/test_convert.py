@@ -298,7 +298,15 @@ def test_code_in_names_labels_and_paths_stays_text(r, tmp_path, monkeypatch):
     assert list(tmp_path.iterdir()) == [path]
 
 
+def test_a_delayed_assay_is_brought_into_memory(r):
+    se = r("SummarizedExperiment(list(a = DelayedArray::DelayedArray(matrix(1:6, 2)), b = array(1, c(2, 3, 2))))")
+    with pytest.warns(gs.GenesiftWarning, match="assay 'b'"):
+        assert gs.r.to_anndata(se).X.tolist() == [[1, 2], [3, 4], [5, 6]]
+
+
 def test_wrong_arguments(r):
+    with pytest.raises(gs.InputError, match="holds no assay"):
+        gs.r.to_anndata(r("SummarizedExperiment()"))
     with pytest.raises(gs.InputError, match="is an R function"):
         gs.r.to_anndata(r("sum"))
     with pytest.raises(gs.InputError, match="is a Python str"):

@@ -35,8 +35,8 @@ def install(tmp_path, monkeypatch):
         (None, "3.6.9", "`genesift doctor` gives the commands."),
         ("4.2.2", None, 'not installed. Run: pip install "genesift[r-legacy]"'),
         ("4.5.1", None, 'not installed. Run: pip install "genesift[r]"'),
-        ("4.2.2", "3.6.9", 'with R 4.2.2. Run: pip install "genesift[r-legacy]"'),
-        ("4.6.0", "3.5.17", 'with R 4.6.0. Run: pip install "genesift[r]"'),
+        ("4.2.2", "3.6.9", 'rpy2-robjects && pip install "genesift[r-legacy]"'),
+        ("4.6.0", "3.5.17", 'rpy2-robjects && pip install "genesift[r]"'),
     ],
 )
 def test_problems_come_with_their_remedy(install, r_version, rpy2_version, ending):

@@ -8,7 +8,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib import metadata
 from types import SimpleNamespace
@@ -24,6 +24,7 @@ from ..io.r.write import BRIDGE
 
 #: Vectors longer than this are copied directly, not serialised.
 _LARGE = 10_000
+_REMOVE = "Run: pip uninstall -y rpy2 rpy2-rinterface rpy2-robjects &&"
 _starting = threading.Lock()
 
 
@@ -48,9 +49,12 @@ def rpy2_problem() -> str | None:
         installed = metadata.version("rpy2")
     except metadata.PackageNotFoundError:
         return f"rpy2 is not installed. Run: {command}"
+    with suppress(metadata.PackageNotFoundError):
+        if _version(installed) >= (3, 6):  # since then, the part that talks to R is a package of its own
+            installed = metadata.version("rpy2-rinterface")
     is_new = _version(installed) >= (3, 6, 7)
     if r_version and (r_version < (4, 5) if is_new else r_version >= (4, 6)):
-        return f"rpy2 {installed} does not work with R {'.'.join(map(str, r_version))}. Run: {command}"
+        return f"rpy2 {installed} does not work with R {'.'.join(map(str, r_version))}. {_REMOVE} {command}"
     return None
 
 
@@ -65,7 +69,7 @@ def _start() -> Any:
             warnings.filterwarnings("ignore", "Environment variable|R is not initialized by the main thread")
             rinterface.initr()
     except Exception as error:  # a mismatch shows as cffi's own error or an OSError, not as ImportError
-        remedy = f"Run: {_installed_r()[1]}"
+        remedy = f"{_REMOVE} {_installed_r()[1]}"
         if "libstdc++" in str(error):
             remedy = "Use the Python of R's conda environment, or set LD_PRELOAD to the libstdc++.so.6 in it."
         raise RError(f"rpy2 cannot start R ({' '.join(str(error).split())}). {remedy}") from error

@@ -52,7 +52,9 @@ sce <- SingleCellExperiment(list(counts = counts, dense = as.matrix(counts) + 1)
 colPair(sce, "near") <- SelfHits(c(1, 2), c(2, 4), 4, x = c(0.5, 2))
 saveRDS(sce, "saved/sce.rds")
 
-exons <- GRangesList(g1 = GRanges("chr1", IRanges(c(1, 9), width = 3), rank = 1:2), g2 = GRanges(), g3 = GRanges("chr2:5-6:-", rank = 1L))
+exons <- GRangesList(
+  g1 = GRanges("chr1", IRanges(c(1, 9), width = 3), rank = 1:2), g2 = GRanges(), g3 = GRanges("chr2:5-6:-", rank = 1L)
+)
 saveRDS(SummarizedExperiment(list(matrix(1:6, 3)), rowRanges = exons), "saved/exons.rds")
 
 for (how in c("gzip", "bzip2", "xz")) save(values, file = sprintf("saved/%s.rda", how), compress = how, version = 2)
@@ -64,11 +66,14 @@ for_pamr <- list(x = unname(values), y = c("u", "v", "u", "v"), geneid = c("p", 
 square <- list(x = diag(2), y = c("u", "v"))
 with_ids <- data.frame(id = c("A", "A", "B"), s1 = 1:3, s2 = c(0.5, NA, 1))
 with_labels <- data.frame(matrix(1:20, 4), class = c("u", "v", "u", "v"))
+with_numbered_ids <- data.frame(entrez_id = c(7105, 1e5), s1 = 1:2, s2 = 3:4)
+with_coded_labels <- data.frame(matrix(1:20, 4), class = c(0, 1, 0, 1))
 series <- list(first = values, second = values[1, , drop = FALSE])
 deferred <- matrix(1:4, 4, dimnames = list(as.character(c(1e5, 123456, 0.1, 1 / 3)), as.character(100000L)))
 dge <- structure(list(counts = values, samples = data.frame(group = 1:4)), class = "DGEList")
 compiled <- compiler::cmpfun(function(x, n = 2) for (i in 1:n) if (x) print(c(x, sum(i))))
 delayedAssign("trap", file.create("evaluated"))
-save(by_sample, for_pamr, square, with_ids, with_labels, series, deferred, dge, compiled, trap,
+save(by_sample, for_pamr, square, with_ids, with_labels, with_numbered_ids, with_coded_labels,
+  series, deferred, dge, compiled, trap,
   file = "saved/workspace.RData", eval.promises = FALSE
 )

@@ -16,6 +16,8 @@ from scipy import sparse
 
 import genesift as gs
 from genesift.io.r import read_r, read_values, write_r, write_values
+from genesift.io.r.objects import RObject, integers
+from genesift.io.r.serialize import serialize
 
 SAVED = Path(__file__).with_name("saved")
 VALUES = np.append(np.arange(1, 12) / 2, np.nan).reshape(4, 3)
@@ -107,6 +109,8 @@ def test_zstd(tmp_path):
         ("for_pamr", (4, 3), ["p", "q", "r"], ["y"]),
         ("with_ids", (2, 3), ["A", "A-1", "B"], []),
         ("with_labels", (4, 5), ["X1", "X2", "X3", "X4", "X5"], ["class"]),
+        ("with_numbered_ids", (2, 2), ["7105", "100000"], []),
+        ("with_coded_labels", (4, 5), ["X1", "X2", "X3", "X4", "X5"], ["class"]),
         ("series$second", (4, 1), ["g1"], []),
         ("deferred", (1, 4), ["1e+05", "123456", "0.1", "0.333333333333333"], []),
         ("dge", (4, 3), ["g1", "NA", "007"], ["group"]),
@@ -162,6 +166,13 @@ def test_truncated(file, share, tmp_path):
 def test_wrong_and_oversized_files(content, message, tmp_path):
     (tmp_path / "x.rds").write_bytes(lzma.compress(content))
     with pytest.raises(gs.InputError, match=message):
+        read_r(tmp_path / "x.rds")
+
+
+def test_a_tiny_file_cannot_ask_for_millions_of_names(tmp_path):
+    with (tmp_path / "x.rds").open("wb") as file:
+        serialize(RObject("double", np.empty(0), {"dim": integers([40_000_000, 0])}), file)
+    with pytest.raises(gs.InputError, match="unpacks to more than"):
         read_r(tmp_path / "x.rds")
 
 

@@ -33,7 +33,7 @@ def container_class(item: RObject) -> str | None:
     """The container that an object is or extends, judged by its slots."""
     if item.slot("phenoData") and (item.slot("assayData") or item.slot("exprs")):
         return "ExpressionSet"
-    if item.slot("assays") and item.slot("colData"):
+    if "assays" in item.attributes and item.slot("colData"):
         return "SingleCellExperiment" if item.slot("int_colData") else "SummarizedExperiment"
     return None
 
@@ -190,8 +190,8 @@ def _old_labels(labels: RObject) -> RObject:
 
 
 def _summarized_experiment(item: RObject, study: Study) -> None:
-    holder = item.slot("assays")
-    fields = dict(holder.items())  # until 2019 a reference class, whose fields are an environment
+    holder = item.attributes["assays"]
+    fields = dict((holder.slot(".xData") or holder).items())  # until 2019 a reference class
     assays = holder.slot("data") or fields.get(".->data") or fields.get("data")
     study.add_assays(assays.items() if assays else [], "X")
     samples = item.slot("colData")

@@ -73,8 +73,8 @@ class RObject:
     def items(self) -> list[tuple[str, Any]]:
         """The named elements of a list, an environment or an S4Vectors list; unnamed ones get ``""``."""
         if self.type == "S4":
-            inner = self.slot("listData") or self.slot(".xData")
-            return inner.items() if inner else []
+            inner = self.slot("listData")
+            return inner.items() if inner and inner.type == "list" else []
         if self.type == "environment":
             return sorted(self.value.items())
         if self.type not in ("list", "pairlist"):

@@ -1,5 +1,6 @@
 """Expression data outside Bioconductor's containers: matrices, data frames and the usual lists."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,10 @@ from .vectors import vector_from_r
 _LISTS = {"DGEList": ("counts", "samples"), "EList": ("E", "targets"), "EListRaw": ("E", "targets")}
 #: The vectors with a value for each gene in pamr's list.
 _GENE_FIELDS = ("geneid", "genenames")
+#: Whole numbers under such a name are ids or labels, not expression values.
+_DESCRIPTIVE = re.compile(
+    r"((entrez|gene|probe|probeset|feature|sample|patient)[._ ]?)*(id|id_ref)?|class|label|group|y", re.IGNORECASE
+)
 
 
 def holds_expression(item: Any) -> bool:
@@ -77,11 +82,10 @@ def _fill(study: Study, matrix: RObject | None, genes_in: str | None, obs: Any =
 def _data_frame(item: RObject, study: Study, genes_in: str | None) -> None:
     """Columns of numbers are the matrix; the others describe the rows."""
     count, names = row_names(item)
-    # R reads a column of nothing but NA as logical.
-    is_value = [_is_measured(c) or (c.type == "logical" and (c.value == NA_INTEGER).all()) for _, c in item.items()]
+    is_value = [_is_value(name, column) for name, column in item.items()]
     numbers = [pair for pair, wanted in zip(item.items(), is_value, strict=True) if wanted]
     others = [pair for pair, wanted in zip(item.items(), is_value, strict=True) if not wanted]
-    if genes_in is None and len(others) > max(len(numbers), 10):
+    if genes_in is None and (not numbers or len(others) > max(len(numbers), 10)):
         raise InputError(
             f"only {len(numbers)} of its {len(is_value)} columns hold numbers, so it looks like annotation. "
             "If they are expression values, give genes_in='rows' or 'columns'"
@@ -100,7 +104,19 @@ def _data_frame(item: RObject, study: Study, genes_in: str | None) -> None:
     _fill(study, matrix, genes_in, **{"obs" if genes_in == "columns" else "var": others})
 
 
+def _is_value(name: str, column: RObject) -> bool:
+    if column.type == "logical":  # as R reads a column of nothing but NA
+        return bool((column.value == NA_INTEGER).all())
+    return _is_measured(column) and not (name and _DESCRIPTIVE.fullmatch(name) and _texts(column))
+
+
 def _texts(column: RObject) -> list[Any]:
+    """A column that can hold ids or labels, as text."""
+    if _is_measured(column):
+        numbers = column.value[column.value == column.value]
+        if not (np.isfinite(numbers) & (numbers == numbers.round())).all():
+            return []
+        return [None if x != x or x == NA_INTEGER else str(int(x)) for x in column.value.tolist()]
     if "factor" in column.classes:
         return [value if isinstance(value, str) else None for value in vector_from_r(column)[0]]
     return column.value if column.type == "character" else []

@@ -43,9 +43,11 @@ def explained(what: str) -> Iterator[None]:
     except EOFError:
         raise InputError(f"{what} is empty or cut short. Copy or save it again.") from None
     except InputError as error:
-        raise InputError(f"Cannot read {what}: {str(error).rstrip('.')}.") from None
+        raise InputError(f"Cannot read {what}: {' '.join(str(error).split()).rstrip('.')}.") from None
     except Unsupported as error:
-        raise InputError(f"Cannot read {what}: it has {error}. Save a smaller or plainer object.") from None
+        raise InputError(
+            f"Cannot read {what}: it has {' '.join(str(error).split())}. Save a smaller or plainer object."
+        ) from None
     except (*_DAMAGE, RecursionError) as error:
         raise InputError(f"{what} is damaged, or is not a valid R object. Check it in R and save it again.") from error
 

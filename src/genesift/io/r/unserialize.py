@@ -6,7 +6,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from .objects import ARRAYS, NA_INTEGER, RObject
+from .objects import ARRAYS, MAX_ROWS, NA_INTEGER, RObject
 
 MAX_DEPTH = 150
 _CHUNK = 1 << 18
@@ -180,6 +180,7 @@ class Reader:
         found = self.contents(code)
         if flags & _HAS_ATTRIBUTES:
             found.attributes = self.attributes()
+            self.charge(_implied_bytes(found))
         return found
 
     def contents(self, code: int) -> RObject:
@@ -283,6 +284,17 @@ class Reader:
             found = RObject(f"{name} vector")
         found.attributes = self.attributes()
         return found
+
+
+def _implied_bytes(item: RObject) -> int:
+    """What a few numbers may ask for later: names for so many rows, or the values of so many runs."""
+    total = 0
+    for name in ("dim", "Dim", "nrows", "row.names", "lengths"):
+        sizes = item.get(name)
+        if isinstance(sizes, np.ndarray) and sizes.dtype.kind in "if" and (name != "row.names" or len(sizes) == 2):
+            count = np.abs(sizes[sizes != NA_INTEGER], dtype=float).sum()
+            total += int(count) * (8 if name == "lengths" else _STRING_BYTES) if count <= 2 * MAX_ROWS else 0
+    return total
 
 
 def _as_character(number: Any, penalty: int) -> str | None:

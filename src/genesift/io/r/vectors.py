@@ -42,8 +42,8 @@ def vector_from_r(item: RObject) -> tuple[Any, Note]:
         lengths = item.get("lengths")
         if lengths.sum() > MAX_ROWS:
             raise Unsupported(f"more than {MAX_ROWS:,} values")
-        values, note = vector_from_r(item.slot("values"))
-        return values[np.repeat(np.arange(len(lengths)), lengths)], note | {"wrap": "Rle"}
+        values, inner = vector_from_r(item.slot("values"))
+        return values[np.repeat(np.arange(len(lengths)), lengths)], inner | {"wrap": "Rle"}
     if item.slot("partitioning") or (item.kind in ("list", "AsIs") and item.type == "list"):
         return _lists_from_r(item)
     if item.type not in (*ATOMIC, "complex") or item.kind == "integer64":
