@@ -62,7 +62,7 @@ def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, 
         with reading(path, "an R file"):
             return read_r(path, name=name)
     adata = _read_tabular(path, hints, name, encoding)
-    names.report_dates(list(adata.var.get("original_name", adata.var_names)))
+    names.report_dates(adata.var.get("original_name", adata.var_names).dropna().tolist())
     if not np.isfinite(adata.X).all():
         n_missing, n_infinite = np.count_nonzero(np.isnan(adata.X)), np.count_nonzero(np.isinf(adata.X))
         if n_missing:

@@ -36,7 +36,7 @@ def as_grid(frame: pd.DataFrame) -> Grid:
     """A DataFrame as cells, with its index first. A default index is blanked, lest rows be joined by position."""
     unnamed = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
     index = [""] * len(frame) if unnamed else as_cells(frame.index, "")
-    columns = [[str(name), *as_cells(column, "")] for name, column in frame.items()]
+    columns = [[str(name), *as_cells(column.convert_dtypes(), "")] for name, column in frame.items()]
     return Grid.of_rows(list(zip([str(frame.index.name or "row"), *index], *columns, strict=True)))
 
 

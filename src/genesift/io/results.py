@@ -1,18 +1,23 @@
 """Tables of results that are safe to open in a spreadsheet."""
 
 import io
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
+import pyarrow as pa
+from pyarrow import csv as arrow_csv
 
 from .._base.types import FilePath
 from .delimited import separator_for, writing
-from .sources import read_text, reading
+from .sources import read_bytes, reading
 from .tables import names
 
 
-def _guard(value: Any) -> Any:
-    return names.protect(value) if isinstance(value, str) else value
+def _on_text(function: Callable[[str], str], column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "biufM":
+        return column
+    return column.astype(object).map(lambda value: function(value) if isinstance(value, str) else value)
 
 
 def write_table(frame: pd.DataFrame, path: FilePath, *, index: bool = True) -> None:
@@ -39,8 +44,7 @@ def write_table(frame: pd.DataFrame, path: FilePath, *, index: bool = True) -> N
     'SEPT9,1.0
     """
     table = frame.reset_index(allow_duplicates=True) if index else frame
-    columns = [column for _, column in table.items()]
-    guarded = [column if column.dtype.kind in "biufM" else column.astype(object).map(_guard) for column in columns]
+    guarded = [_on_text(names.protect, column) for _, column in table.items()]
     header = [names.protect(str(name)) for name in table.columns]
     with writing(path) as file:
         pd.DataFrame(dict(enumerate(guarded))).to_csv(
@@ -65,15 +69,13 @@ def read_table(path: FilePath, *, index: bool = True) -> pd.DataFrame:
     ['007', 'NA', '=A1']
     """
     with reading(path, "a table"):
-        text = read_text(path)
-        options: dict[str, Any] = {"sep": separator_for(path), "keep_default_na": False, "na_values": [""]}
-        titles = pd.read_csv(io.StringIO(text), nrows=0, **options).columns
-        ids = [name for name in titles if names.ANY_ID.fullmatch(names.key(name))] + list(titles[: int(index)])
-        frame = pd.read_csv(
-            io.StringIO(text), dtype=dict.fromkeys(ids, object), float_precision="round_trip", **options
+        data = read_bytes(path)
+        parsing = arrow_csv.ParseOptions(delimiter=separator_for(path), newlines_in_values=True)
+        titles = arrow_csv.open_csv(io.BytesIO(data), parse_options=parsing).schema.names
+        ids = [name for name in titles if names.ANY_ID.fullmatch(names.key(name))] + titles[: int(index)]
+        types = arrow_csv.ConvertOptions(
+            column_types=dict.fromkeys(ids, pa.string()), null_values=[""], strings_can_be_null=True
         )
-    for name, column in frame.items():
-        if column.dtype.kind == "O":
-            frame[name] = column.map(lambda value: names.unprotect(value) if isinstance(value, str) else value)
-    frame = frame.rename(columns=names.unprotect)
+        frame = arrow_csv.read_csv(io.BytesIO(data), parse_options=parsing, convert_options=types).to_pandas()
+    frame = frame.apply(partial(_on_text, names.unprotect)).rename(columns=names.unprotect)
     return frame.set_index(frame.columns[0]) if index else frame

@@ -42,9 +42,9 @@ class SampleSheet:
                 self.grids = grids_of(data)
 
     def has(self, samples: Sequence[str]) -> Bools:
-        """Which of some names the sheet has a row for."""
+        """Which of some names the sheet has one row for."""
         found = self._best(samples)[2]
-        return np.array([bool(rows) and rows != [0] for rows in found] or [False] * len(samples), dtype=bool)
+        return np.array([len(rows) == 1 and rows != [0] for rows in found] or [False] * len(samples), dtype=bool)
 
     def _best(self, samples: Sequence[str]) -> tuple[Grid | None, int, list[list[int]]]:
         found = [(grid, *id_column(grid, samples, SAMPLE_RULES)) for grid in self.grids]
@@ -66,7 +66,14 @@ class SampleSheet:
         return frame.rename(columns={"class": groupby}) if groupby and groupby not in obs else frame
 
     def _joined(self, obs: pd.DataFrame) -> pd.DataFrame:
-        for known_as in (obs.get("original_name", obs.index), obs.index, obs.get("title", obs.index)):
+        """Rows by sample name or, for GEO's samples, by title."""
+        repeated = obs.index[obs["original_name"].duplicated(keep=False)] if "original_name" in obs else []
+        if len(repeated) and not self.has(list(repeated)).all():
+            raise InputError(
+                f"It cannot be joined by name, since the matrix repeats sample names (now {listing(repeated, 4)}). "
+                "Give each sample its own name in both files."
+            )
+        for known_as in (obs.index, obs.get("title", obs.index)):
             samples = names.clean([str(name) for name in known_as])
             grid, column, matches = self._best(samples)
             if matches:

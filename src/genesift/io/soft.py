@@ -59,8 +59,7 @@ def entities(data: bytes) -> dict[str, list[Entity]]:
     """The entities of each kind."""
     if not is_soft(data):
         raise InputError("It is not a SOFT file, which starts with a line such as ^DATABASE. Download it again.")
-    starts = [data.find(b"^"), *(match.start() + 1 for match in re.finditer(rb"\n\^", data))]
-    starts = sorted(set(starts))
+    starts = sorted({data.find(b"^"), *(match.start() + 1 for match in re.finditer(rb"\n\^", data))})
     found = defaultdict(list)
     for start, stop in zip(starts, [*starts[1:], len(data)], strict=True):
         entity = _entity(data, start, stop)
@@ -112,7 +111,7 @@ def _sample_values(sample: Entity) -> pd.Series:
     if "VALUE" not in header or "ID_REF" not in header:
         raise InputError(f"The table of {sample.name} lacks the column ID_REF or VALUE. Download the file again.")
     try:
-        values = table.values([header.index("VALUE")])[:, 0].copy()
+        values = table.values([header.index("VALUE")])[:, 0].copy() if len(table.rows) else np.empty(0)
     except InputError as error:
         raise InputError(f"In the table of {sample.name}: {error}") from None
     return pd.Series(values, pd.Index(table.column(header.index("ID_REF")), dtype=object))
@@ -126,7 +125,7 @@ def _read_family(found: dict[str, list[Entity]], platform: str | None) -> AnnDat
         raise InputError(
             f"It lists samples that it lacks ({listing(absent, 3)}), so it is cut short. Download it again."
         )
-    if cut := [s.name for s in samples if s.span == (0, 0) and s.get("data_row_count") not in ("", "0")]:
+    if cut := [s.name for s in samples if s.span == (0, 0) and s.get("data_row_count") != "0"]:
         raise geo.cut_short(f"of values for {listing(cut, 3)}")
     if platform is not None:
         check_choice("platform", platform, sorted({sample.get("platform_id") for sample in samples}))

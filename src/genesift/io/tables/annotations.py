@@ -112,9 +112,7 @@ def gene_frame(ids: Sequence[str], columns: Columns = ()) -> pd.DataFrame:
 
 def assemble(values: Array, obs: pd.DataFrame, var: pd.DataFrame) -> AnnData:
     """An AnnData from samples x genes, whose names are not yet known to be unique."""
-    adata = AnnData(np.ascontiguousarray(values))
-    adata.obs, adata.var = unique_index(obs, "sample"), unique_index(var, "gene")
-    return adata
+    return AnnData(np.ascontiguousarray(values), unique_index(obs, "sample"), unique_index(var, "gene"))
 
 
 def unique_index(frame: pd.DataFrame, what: str) -> pd.DataFrame:

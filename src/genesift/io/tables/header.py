@@ -9,8 +9,8 @@ from ..._base.errors import InputError, listing, warn
 from ..._base.log import logger
 from ..._base.types import Bools, Ints
 from . import names
-from .grid import Grid
-from .numbers import BLANK, LOCAL, NUMBER, TEXT
+from .grid import Grid, tally
+from .numbers import BLANK, TEXT
 
 #: The header is sought among this many rows that are not blank.
 _TOP = 500
@@ -26,11 +26,6 @@ class Body:
     #: Rows that hold values, and rows that hold text about each column.
     rows: Ints
     text_rows: Ints
-
-
-def is_number(grid: Grid, rows: Ints | slice) -> Bools:
-    kinds = grid.kinds[rows]
-    return (kinds == NUMBER) | (kinds == LOCAL)
 
 
 def is_coded(grid: Grid, rows: Ints, column: int, other: int) -> bool:
@@ -51,7 +46,7 @@ def _past_preamble(grid: Grid, rows: Ints) -> Ints:
     for position in range(1, min(len(rows) - 1, _TOP)):
         if grid.filled[rows[position - 1]] > 2:
             break
-        if rows[position] > rows[position - 1] + 1 and not is_number(grid, rows[position : position + 1]).any():
+        if rows[position] > rows[position - 1] + 1 and not grid.is_number[rows[position]].any():
             return _past_preamble(grid, rows[position:]) if grid.filled[rows[position]] > 1 else rows[position:]
     return rows
 
@@ -78,7 +73,7 @@ def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
 def _aligned(grid: Grid, header_row: int, rows: Ints) -> list[str]:
     """The header, moved by a cell if it was written one short, as by R, or one late."""
     header = grid.row(header_row)
-    named = max(position for position, name in enumerate(header) if name)
+    named = max((position for position, name in enumerate(header) if name), default=0)
     used = np.flatnonzero((grid.kinds[rows[:_TOP]] != BLANK).mean(axis=0) > 0.5)
     first, last = (used[0], used[-1]) if len(used) else (0, named)
     if last == named + 1 and header[first]:
@@ -101,69 +96,81 @@ def _aligned(grid: Grid, header_row: int, rows: Ints) -> list[str]:
     return header
 
 
-def find_body(grid: Grid) -> Body:
-    """Find the header, the rows of values, and rows of labels above or below them."""
-    present = np.flatnonzero(grid.filled)
-    rows = _past_preamble(grid, present)
-    firsts = dict(zip(rows[:_TOP], grid.column(0, rows[:_TOP]), strict=True))
-    number, text = is_number(grid, slice(None)), grid.kinds == TEXT
-    lower = slice(rows[min(len(rows) // 2, _TOP)] if len(rows) else 0, None)
-    numeric = number[lower].sum(axis=0) > text[lower].sum(axis=0)
-    if not numeric.any() and len(rows) > 1:
-        numeric = number[rows[1:]].sum(axis=0) >= np.maximum(text[rows[1:]].sum(axis=0), 1)
-    if len(rows) < 2 or not numeric.any():
-        raise InputError(
-            "It holds no table of numbers under a header. Give an expression matrix; a sample sheet goes in "
-            "samples=, and a table of gene annotations in genes=."
-        )
+def _numeric_columns(grid: Grid, rows: Ints) -> Bools:
+    """The columns that hold mostly numbers in the lower part of the table, leaving out one of numeric ids."""
+    lower = slice(rows[min(len(rows) // 2, _TOP)], None)
+    numeric = tally(grid.is_number[lower], 0) > tally(grid.is_text[lower], 0)
+    if not numeric.any():
+        numeric = grid.is_number[rows[1:]].sum(axis=0) >= np.maximum(grid.is_text[rows[1:]].sum(axis=0), 1)
     if numeric.sum() > 1:
-        numeric[np.flatnonzero((grid.kinds[lower] != BLANK).any(axis=0))[0]] = False  # it may hold numeric ids
-    n_numbers, n_texts = number[:, numeric].sum(axis=1), text[:, numeric].sum(axis=1)
+        numeric[np.flatnonzero(grid.kinds[lower].max(axis=0))[0]] = False
+    return numeric
 
+
+def _full_rows(grid: Grid, rows: Ints, numeric: Bools) -> list[int]:
+    """The first rows that span the numeric columns. Of comments, only a header such as ``#gene`` counts."""
     top = rows[:_TOP]
     # A header that is one short leaves the last column unnamed, which may be the only numeric one.
     short = (grid.lengths[top] == grid.lengths[rows[-1]] - 1) & (grid.filled[top] == grid.lengths[top])
     full = top[((grid.kinds[top][:, numeric] != BLANK).mean(axis=1) > 0.5) | (short & (numeric.sum() <= 2))]
-    if not len(full):
+    firsts = grid.column(0, full)
+    start = next((n for n, first in enumerate(firsts) if not first.startswith(COMMENT)), 1)
+    if 0 < start < len(full) and firsts[start] and not names.ANY_ID.fullmatch(names.key(firsts[start])):
+        cells = grid.raw(full[start], np.flatnonzero(numeric))
+        if len(set(cells)) < len(cells) or not grid.is_text[full[start], numeric].any():
+            start -= 1
+    if not len(full[start:]):
         raise InputError("No row names the columns of numbers. Add a header.")
+    return full[start:].tolist()
+
+
+def _notes(grid: Grid, rows: Ints, numeric: Bools) -> Ints:
+    """Of the rows without a number, those that are comments, prose or nameless, and not a gene without values."""
+    last = np.flatnonzero(grid.filled > 1)[-1:]
+    sparse = rows[grid.is_text[rows][:, numeric].mean(axis=1) < 0.5]
+    return sparse[
+        [
+            first.startswith(COMMENT)
+            or (not first and not grid.is_text[row].any())
+            or (" " in first and all(row > last))
+            for row, first in zip(sparse, grid.column(0, sparse), strict=True)
+        ]
+    ]
+
+
+def find_body(grid: Grid) -> Body:
+    """Find the header, the rows of values, and rows of labels above or below them."""
+    present = np.flatnonzero(grid.filled)
+    rows = _past_preamble(grid, present)
+    if len(rows) < 2 or not (numeric := _numeric_columns(grid, rows)).any():
+        raise InputError(
+            "It holds no table of numbers under a header. Give an expression matrix; a sample sheet goes in "
+            "samples=, and a table of gene annotations in genes=."
+        )
+    n_numbers, n_texts = tally(grid.is_number.T[numeric], 0), tally(grid.is_text.T[numeric], 0)
+    full = _full_rows(grid, rows, numeric)
     data = next((row for row in full[1:] if n_numbers[row] > n_texts[row]), rows[-1])
-    candidates = [row for row in full if row < data] or [full[0]]
-    plain = [row for row in candidates if not firsts[row].startswith(COMMENT)]
-    if plain and (len(plain) == len(candidates) or n_texts[plain[0]] or n_numbers[plain[0]] == 0):
-        candidates = plain
-    elif plain or len(candidates) > 1:  # "#gene", under any real comments
-        candidates = [[row for row in candidates if row not in plain][-1]]
-    columns = np.flatnonzero(numeric)
-    header_row = max(candidates, key=lambda row: len(set(grid.raw(row, columns)) - {""}))
+    candidates = [row for row in full if row < data] or full[:1]
+    header_row = max(candidates, key=lambda row: len(set(grid.raw(row, np.flatnonzero(numeric))) - {""}))
     if n_numbers[header_row] > n_texts[header_row]:
         _check_numeric_header(grid, header_row, numeric)
 
     below = rows[rows > header_row]
-    labelled = (n_texts[below] > 0) & (n_numbers[below] == 0) & ((n_texts[below] > 1) | (below < data))
-    labelled |= (below < data) & (n_texts[below] > n_numbers[below])
-    notes = _notes(
-        grid, below[(n_numbers[below] == 0) & ((n_texts[below] == 0) | (grid.filled[below] < columns.size / 2))]
-    )
+    below = below[~np.isin(below, _notes(grid, below[n_numbers[below] == 0], numeric))]
+    labelled = (n_texts[below] > n_numbers[below]) & (below < data)
+    # Further down, a row of text is labels only at the very end or under a telling name. Else it is damage.
+    last = below[n_numbers[below] > 0].max(initial=0)
+    for position in np.flatnonzero((n_texts[below] > 1) & (n_numbers[below] == 0))[:_TOP]:
+        name = names.key(grid.row(below[position], 0)[0])
+        labelled[position] |= below[position] > last or bool(
+            names.SAMPLE_FIELD.fullmatch(name) or names.ANY_ID.fullmatch(name)
+        )
     above = [row for row in candidates if row < header_row]
-    text_rows = np.union1d(np.setdiff1d(below[labelled], notes), above).astype(np.int64)
-    value_rows = np.setdiff1d(below[~labelled], notes)
+    value_rows, text_rows = below[~labelled], np.union1d(below[labelled], above).astype(np.int64)
     if not len(value_rows):
         raise InputError("It has a header but no rows of values. Export it again.")
-    skipped = np.setdiff1d(present, np.concatenate([value_rows, text_rows, [header_row]]))
+    skipped = present[~np.isin(present, np.concatenate([value_rows, text_rows, [header_row]]))]
     if len(skipped):
         shown = (next(filter(None, grid.row(row)), "")[:40] for row in skipped[:3])
         logger.info("Skipped %d line(s) of titles, comments or notes: %s", len(skipped), listing(shown))
     return Body(_aligned(grid, header_row, value_rows), value_rows, text_rows)
-
-
-def _notes(grid: Grid, rows: Ints) -> Ints:
-    """Of the rows without a number, those that are comments or prose, and not a gene that has no values."""
-    last = np.flatnonzero(grid.filled > 1)[-1]
-    return np.array(
-        [
-            row
-            for row, first in zip(rows, grid.column(0, rows), strict=True)
-            if first.startswith(COMMENT) or (row > last and " " in first)
-        ],
-        dtype=np.int64,
-    )

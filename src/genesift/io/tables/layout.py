@@ -13,8 +13,8 @@ from ..._base.log import logger
 from ..._base.types import Bools, Ints
 from . import names
 from .annotations import assemble, gene_frame, sample_frame
-from .grid import Grid
-from .header import Body, find_body, is_coded, is_number, usual_family
+from .grid import Grid, tally
+from .header import Body, find_body, is_coded, usual_family
 from .numbers import BLANK, TEXT
 
 #: The rows in which HTSeq and STAR count the reads that belong to no gene.
@@ -50,7 +50,11 @@ def _id_column(grid: Grid, body: Body, used: Ints, numeric: Bools, hints: Hints)
             return 0
         if numeric[j]:
             counts = values[0] in (0, 1) and (np.diff(values) == 1).all()
-            if is_id or (not word and j == used[0]):
+            if (
+                (is_id or not word)
+                if j == used[0]
+                else names.GENE_ID.fullmatch(word) or (is_id and word.endswith("id"))
+            ):
                 return 2 if counts and word in ("", "x", "index", "unnamed0") else 5 if j == used[0] else 3
             distinct = len(np.unique(values)) == len(values) and not (values % 1).any()
             return int(j == used[0] and distinct and names.family(header[j]) != usual)
@@ -66,6 +70,33 @@ def _id_column(grid: Grid, body: Body, used: Ints, numeric: Bools, hints: Hints)
     return int(tried[int(np.argmax(merits))]) if any(merits) else None
 
 
+def _named_by_sheet(columns: list[str], rows: list[str], hints: Hints) -> str | None:
+    """Which of the two the sample sheet names. If it names most of a far shorter list, that decides."""
+    shares = {"columns": 0.0, "rows": 0.0}
+    for axis, cells in sorted({"columns": columns, "rows": rows}.items(), key=lambda pair: len(pair[1])):
+        if hints.in_sheet and cells and (len(cells) < 500 or max(shares.values()) <= 0.5):
+            shares[axis] = hints.in_sheet(cells).mean()
+    return max(shares, key=shares.__getitem__) if any(shares.values()) else None
+
+
+def _label_column(grid: Grid, body: Body, others: list[int], numeric: Bools, id_name: str | None) -> str | None:
+    """A column that labels samples. The taller the table, the likelier that such a column describes genes."""
+    n_rows, corner = len(body.rows), names.key(id_name or "")
+    of_genes, wide = names.GENE_ID.fullmatch(corner), len(others) > n_rows
+    of_samples = id_name is None or names.SAMPLE_ID.fullmatch(corner)
+    if not of_samples and not wide and (of_genes or n_rows > max(2000, 20 * len(others))):
+        return None
+    for j, word in zip(others, names.keys([body.header[j] for j in others]), strict=True):
+        named = names.LABEL.fullmatch(word)
+        unknown = not (numeric[j] or of_genes or names.GENE_FIELD.fullmatch(word) or names.COMPANION.fullmatch(word))
+        if named or (unknown and (wide or of_samples)):
+            cells = grid.raw(body.rows, j)
+            measured = numeric[j] and (grid.plain[body.rows, j] % 1 > 0).any()
+            if not measured and 1 < len(set(cells)) <= min(n_rows - 1 if named else n_rows / 2, 50):
+                return body.header[j]
+    return None
+
+
 def _orientation(
     grid: Grid, body: Body, ids: list[str], id_name: str, others: list[int], numeric: Bools, hints: Hints
 ) -> tuple[bool, str]:
@@ -73,30 +104,19 @@ def _orientation(
     if hints.genes_in:
         return hints.genes_in == "rows", "as asked"
     header = [body.header[j] for j in others]
-    if hints.in_sheet:
-        across, down = hints.in_sheet([body.header[j] for j in others if numeric[j]]), hints.in_sheet(ids)
-        if across.any() and across.mean() >= down.mean() if len(down) else across.any():
-            return True, "the sample sheet names the columns"
-        if down.any():
-            return False, "the sample sheet names the rows"
-    if any(map(hints.is_label, header)):
+    if axis := _named_by_sheet([body.header[j] for j in others if numeric[j]], ids, hints):
+        return axis == "columns", f"the sample sheet names the {axis}"
+    if hints.groupby and any(map(hints.is_label, header)):
         return False, f"{hints.groupby!r} is a column"
     if hints.groupby and any(map(hints.is_label, ids + grid.column(0, body.text_rows))):
         return True, f"{hints.groupby!r} is a row"
-    for pattern, in_rows in ((names.GENE_ID, True), (names.SAMPLE_ID, False)):
-        # "Sample" in the corner of a tall table names the header, not the first column.
-        if pattern.fullmatch(names.key(id_name)) and (in_rows or len(ids) < max(len(header), 1)):
-            return in_rows, f"the ids are headed {id_name!r}"
-    wide = len(header) > len(body.rows)
-    about_samples = not ids or names.SAMPLE_ID.fullmatch(names.key(id_name))
-    for j in others if wide or about_samples else ():
-        word = names.key(body.header[j])
-        if names.LABEL.fullmatch(word) or (
-            not numeric[j]
-            and not (names.GENE_FIELD.fullmatch(word) or names.COMPANION.fullmatch(word))
-            and 1 < len(set(grid.raw(body.rows, j))) <= len(body.rows) / 2
-        ):
-            return False, f"the column {body.header[j]!r} holds labels"
+    if label := _label_column(grid, body, others, numeric, id_name if ids else None):
+        return False, f"the column {label!r} holds labels"
+    if names.GENE_ID.fullmatch(names.key(id_name)):
+        return True, f"the ids are headed {id_name!r}"
+    # In the corner of a tall table, "Sample" names the header and not the first column.
+    if names.SAMPLE_ID.fullmatch(names.key(id_name)) and len(ids) < len(header) and not len(body.text_rows):
+        return False, f"the ids are headed {id_name!r}"
     if len(header) > max(1000, 2 * len(body.rows)) and not len(body.text_rows):
         warn(
             f"The table has {len(body.rows):,} rows and {len(header):,} columns, and was read with genes in rows. "
@@ -108,11 +128,12 @@ def _orientation(
 def _fields(cells: list[str], of_samples: bool, hints: Hints) -> Bools:
     """Which names stand for a property, such as age or gene length, and not for a gene or a sample."""
     pattern = re.compile(f"{(names.SAMPLE_FIELD if of_samples else names.GENE_FIELD).pattern}|{names.SUMMARY.pattern}")
-    found = np.array(
-        [(not cell[-1:].isdigit() and bool(pattern.fullmatch(names.key(cell)))) for cell in cells], dtype=bool
-    )
+    plain = [i for i, word in enumerate(names.keys(cells)) if word.isalpha() or "log2" in word]
+    found = np.zeros(len(cells), dtype=bool)
+    for i, word in zip(plain, names.keys([cells[i] for i in plain]), strict=True):
+        found[i] = bool(pattern.fullmatch(word) or _UNASSIGNED.fullmatch(cells[i]))
     if of_samples:
-        return found | [hints.is_label(cell) or bool(_UNASSIGNED.fullmatch(cell)) for cell in cells]
+        return found | list(map(hints.is_label, cells)) if hints.groupby and cells else found
     return found & ~hints.in_sheet(cells) if hints.in_sheet and found.any() else found
 
 
@@ -124,8 +145,8 @@ def _value_columns(
     repeats = Counter(header[j] for j in others if not numeric[j])
     flags = {
         j
-        for j in others
-        if repeats[header[j]] > 2 or (genes_in_rows and names.COMPANION.fullmatch(names.key(header[j])))
+        for j, word in zip(others, names.keys([header[j] for j in others]), strict=True)
+        if repeats[header[j]] > 2 or (genes_in_rows and names.COMPANION.fullmatch(word))
     }
     if flags:
         logger.info("Skipped %d column(s) of flags: %s", len(flags), listing(sorted({header[j] for j in flags}), 3))
@@ -151,21 +172,20 @@ def _value_columns(
     return kept[holds_values], list(kept[~holds_values])
 
 
+@np.errstate(invalid="ignore")  # infinity has no fractional part to test
 def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     """Read a table of expression values with whatever annotations stand beside them."""
     body = find_body(grid)
     header, rows = body.header, body.rows
-    in_body = np.zeros(grid.height, dtype=bool)
-    in_body[rows] = True
-    n_numbers = np.count_nonzero(is_number(grid, slice(None)) & in_body[:, None], axis=0)
-    n_texts = np.count_nonzero((grid.kinds == TEXT) & in_body[:, None], axis=0)
+    outside = np.setdiff1d(np.flatnonzero(grid.filled), rows, assume_unique=True)
+    n_numbers, n_texts = (tally(cells, 0) - tally(cells[outside], 0) for cells in (grid.is_number, grid.is_text))
     numeric = (n_numbers > 0) & (n_numbers >= n_texts)
     used = np.flatnonzero((n_numbers + n_texts > 0) | np.array(header, dtype=object).astype(bool))
     id_column = _id_column(grid, body, used, numeric, hints)
-    last_named = max(j for j in used if header[j])
+    last_named = max((j for j in used if header[j]), default=0)
     grid.check_lengths(rows, 0, max(last_named, id_column or 0) + 1)
     ids = [] if id_column is None else grid.column(id_column, rows)
-    others = [j for j in used if j != id_column]
+    others = [j for j in used.tolist() if j != id_column]
     id_name = "" if id_column is None else header[id_column]
     genes_in_rows, reason = _orientation(grid, body, ids, id_name, others, numeric, hints)
     logger.info("Genes are in %s (%s)", "rows" if genes_in_rows else "columns", reason)
@@ -186,10 +206,9 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
         raise InputError(f"No row holds expression values (it has {listing(ids, 6)}). Give an expression matrix.")
     label_rows = np.union1d(body.text_rows, rows[fields])
     rows, ids = rows[~fields], [name for name, field in zip(ids, fields, strict=True) if not field]
-    values = grid.values(rows, columns, column_names, hints.decimal)
-
     about_rows = [(header[j] or f"column_{j + 1}", grid.column(j, rows)) for j in beside]
     about_columns = _label_rows(grid, label_rows, columns, id_column or 0, column_names)
+    values = grid.values(rows, columns, column_names, hints.decimal)
     if about_rows or about_columns:
         logger.info("Kept as annotations, not values: %s", listing(name for name, _ in about_rows + about_columns))
     if genes_in_rows:
@@ -200,9 +219,7 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
 def _label_rows(
     grid: Grid, rows: Ints, columns: Ints, id_column: int, column_names: list[str]
 ) -> list[tuple[str, list[str]]]:
-    """Rows that describe the columns. Many rows of text among the values are damage, not labels."""
-    if len(rows) > 200:
-        grid.values(rows, columns, column_names, ".")
+    """Rows that describe the columns."""
     found = []
     for row in rows:
         cells = grid.row(row, columns)

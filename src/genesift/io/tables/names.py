@@ -29,7 +29,7 @@ def _words(*patterns: str) -> re.Pattern[str]:
 
 # These match a whole name in the form that `key` gives it.
 SAMPLE_ID = _words(
-    r"(sample|patient|subject|array|cell|specimen|library|run|case)s?(id|name|no|number|barcode)?|barcode|gsm"
+    r"(sample|patient|subject|array|cell|specimen|library|case)s?(id|name|no|number|barcode)?|barcode|gsm|runid"
     r"|geoaccession|filename"
 )
 GENE_ID = _words(
@@ -59,7 +59,13 @@ COMPANION = _words(r"(abs)?call\d*|.*detection(pval(ue)?|call)?\d*|.*(beadstderr
 
 def key(name: object) -> str:
     """A name without case, spaces or punctuation."""
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
+    return keys([str(name)])[0]
+
+
+def keys(cells: Sequence[str]) -> list[str]:
+    """The :func:`key` of many names at once."""
+    joined = unicodedata.normalize("NFKC", "\0".join(cells)).casefold().replace("_", "")
+    return re.sub(r"[^\w\0]+", "", joined).split("\0") if cells else []
 
 
 def family(name: str) -> str:
@@ -106,7 +112,7 @@ def unique(names: Iterable[str], joint: str = "-") -> list[str]:
 
 def report_dates(genes: Sequence[str]) -> None:
     """Warn of gene ids that Excel has turned into dates, day numbers or powers of ten."""
-    dates = list(filter(_DATE.fullmatch, genes))
+    dates = list(filter(_DATE.fullmatch, re.findall(r"\n(\w{1,9}[-./ ].*)", "\n".join(["", *genes]))))
     digits = list(filter(str.isdecimal, genes))
     if len(digits) < len(genes) / 5:
         dates += [gene for gene in digits if len(gene) == 5 and 36_500 < int(gene) < 50_000]

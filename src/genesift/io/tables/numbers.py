@@ -1,7 +1,5 @@
 """Which cells are numbers, and whether a table writes its decimals with a point or a comma."""
 
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -32,17 +30,11 @@ def _matches(cells: Any, pattern: str) -> Bools:
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
-@cache
-def _spellings_of_missing() -> Any:
-    return pa.array(sorted({"", "NaN", *NO_NUMBER, *map(str.upper, NO_NUMBER), *map(str.title, NO_NUMBER)}))
-
-
-def _cast(cells: Any) -> Floats | None:
-    """The numbers, if every cell holds one. Failing is slow, so a few cells are tried first."""
-    with suppress(pa.ArrowInvalid):
-        cells[:8].cast(pa.float64())
-        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return None
+def contents(cells: Any) -> tuple[Array, Array]:
+    """The bytes of an array of strings, and where each cell starts in them. Nothing is copied."""
+    _, offsets, data = cells.buffers()
+    starts = np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset)
+    return np.frombuffer(data or b"", np.uint8)[starts[0] : starts[-1]], starts - starts[0]
 
 
 def tidy(cells: Any) -> Any:
@@ -52,38 +44,61 @@ def tidy(cells: Any) -> Any:
     return pc.utf8_trim_whitespace(cells)
 
 
-def classify(cells: Any) -> tuple[Floats, Array]:
-    """The value and the kind of each cell. Only a NUMBER has a value; the others get NaN."""
-    values = _cast(cells)
-    if values is not None:
-        return values, np.where(np.isnan(values), np.uint8(MISSING), np.uint8(NUMBER))
-    cells = tidy(cells)
-    missing = pc.is_in(cells, _spellings_of_missing())
-    kinds = np.where(missing.to_numpy(zero_copy_only=False), np.uint8(MISSING), np.uint8(NUMBER))
-    kinds[pc.binary_length(cells).to_numpy() == 0] = BLANK
-    present = pc.if_else(missing, None, cells)
-    values = _cast(present)
-    if values is not None:
-        return values, kinds
-    if _cast(pc.replace_substring(present, ",", ".")) is not None:
-        local = pc.match_substring(cells, ",").to_numpy(zero_copy_only=False)
-        kinds[local] = LOCAL
-    else:
-        other = (kinds == NUMBER) & ~_matches(cells, _PLAIN)
-        kinds[other] = np.where(_matches(cells.filter(other), "|".join(_SPELLING.values())), LOCAL, TEXT)
-    return pc.if_else(kinds == NUMBER, cells, None).cast(pa.float64()).to_numpy(zero_copy_only=False), kinds
+def _floats(cells: Any) -> Floats:
+    return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def parse(cells: Any, decimal: str) -> Floats:
     """Read numbers with this decimal mark and any thousands marks. Other cells become NaN."""
     cells = tidy(cells)
-    if decimal == "," and not pc.any(pc.match_substring(cells, ".")).as_py():
-        present = pc.if_else(pc.is_in(cells, _spellings_of_missing()), None, cells)
-        if (values := _cast(pc.replace_substring(present, ",", "."))) is not None:
-            return values
     cells = pc.if_else(_matches(cells, _SPELLING[decimal]), cells, None)
     bare = pc.replace_substring_regex(cells, rf"[^0-9a-zA-Z+\-{decimal}]", "")
-    return pc.replace_substring(bare, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    return _floats(pc.replace_substring(bare, ",", "."))
+
+
+def _classify_slowly(cells: Any) -> tuple[Floats, Array]:
+    """Classify each distinct cell by its pattern."""
+    encoded = cells.dictionary_encode()
+    cells, positions = tidy(encoded.dictionary), encoded.indices.to_numpy()
+    plain = _matches(cells, _PLAIN)
+    kinds = np.where(plain, np.uint8(NUMBER), np.uint8(TEXT))
+    values = np.array(_floats(pc.if_else(plain, cells, None)))
+    if not plain.all():
+        local = ~plain & _matches(cells, "|".join(_SPELLING.values()))
+        kinds[local] = LOCAL
+        if local.any():
+            values[local] = parse(cells.filter(local), ",")
+        kinds[pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER)).to_numpy(zero_copy_only=False)] = MISSING
+        kinds[pc.binary_length(cells).to_numpy() == 0] = BLANK
+    return values[positions], kinds[positions]
+
+
+def classify(cells: Any) -> tuple[Floats, Array]:
+    """The value and the kind of each cell. A LOCAL is read with a decimal comma; what is no number is NaN.
+
+    Cells that end in a digit are nearly always numbers, and Arrow converts those in one go.
+    """
+    data, starts = contents(cells)
+    if not len(data):
+        return np.full(len(cells), np.nan), np.full(len(cells), BLANK, np.uint8)
+    blank = starts[1:] == starts[:-1]
+    likely = (data.take(starts[1:] - 1) - np.uint8(ord("0")) < 10) & ~blank
+    kinds = likely * np.uint8(NUMBER)
+    if b"," in data.tobytes():
+        commas = data == ord(",")
+        kinds[likely & np.logical_or.reduceat(commas, np.minimum(starts[:-1], len(data) - 1))] = LOCAL
+        data = data + commas * np.uint8(ord(".") - ord(","))
+    valid = None if likely.all() else pa.py_buffer(np.packbits(likely, bitorder="little"))
+    candidates = pa.StringArray.from_buffers(len(cells), pa.py_buffer(starts), pa.py_buffer(data), valid)
+    try:
+        candidates[:8].cast(pa.float64())  # failing is slow, so fail early
+        values = _floats(candidates)
+    except pa.ArrowInvalid:
+        return _classify_slowly(cells)
+    if valid is not None and (others := ~(likely | blank)).any():
+        values = np.array(values)
+        values[others], kinds[others] = _classify_slowly(cells.filter(others))
+    return values, kinds
 
 
 def decimal_mark(sample: list[str], separator: str) -> str:
@@ -97,7 +112,7 @@ def decimal_mark(sample: list[str], separator: str) -> str:
     whole = _matches(cells, r"^-?[1-9]\d{0,2}$").sum()
     if commas.any() and separator == ";" and not whole and not points.any():
         return ","
-    if commas.any() or (whole and points.sum() >= (1 if separator == ";" else 10)):
+    if commas.any() or (whole and points.sum() >= (1 if separator == ";" or whole > 20 else 4)):
         raise InputError(
             f"The value {sample[int(np.argmax(commas | points))]!r} may have three decimals or be in the "
             "thousands, and no other value settles it. Name the decimal mark: decimal='.' or decimal=','."

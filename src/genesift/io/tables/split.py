@@ -5,18 +5,23 @@ import io
 import re
 from collections import Counter
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from ..._base.errors import InputError
-from ..._base.threads import n_threads
-from .grid import Grid, Tile, check_shape, tile_of
+from ..._base.threads import thread_map
+from .grid import Grid, Tile, blank_cells, check_shape, tile_of
+from .numbers import NUMBER, classify
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _HEAD_LINES = 60
+#: Arrow costs time for each column, which only more lines than these repay.
+_FEW_LINES = 200
 
 
 def _head(data: bytes) -> list[bytes]:
@@ -86,44 +91,82 @@ def _all_rows(data: bytes, separator: str, quote: str | None) -> list[list[str]]
     return rows
 
 
+def _count(data: bytes, mark: bytes, start: int = 0, stop: int | None = None) -> int:
+    view = np.frombuffer(data, np.uint8)[start:stop]
+    return sum(int(np.count_nonzero(view[at : at + (1 << 18)] == mark[0])) for at in range(0, len(view), 1 << 18))
+
+
 def _regular(data: bytes, head: list[bytes], separator: str, quote: str | None, first_line: int) -> Grid | None:
-    """The grid, if every line past the head is one row with as many cells as the last line of the head."""
-    start = sum(map(len, head))
-    if start == len(data) or separator == " " or quote == "'" or data.find(f'{separator} "'.encode(), 0, start) >= 0:
+    """The grid, if every line past the head is one row with as many cells as the last lines of the head."""
+    edges = [sum(map(len, head))]
+    if edges[0] == len(data) or separator == " " or quote == "'" or f'{separator} "'.encode() in data[: edges[0]]:
         return None
     try:
-        rows = _rows(data[:start], separator, quote)
-        width = max(map(len, rows))
-        names = [str(column) for column in range(max(len(row) for row in rows[-2:]))]
-        if len(rows) != len(head) or len(names) < 2:
-            return None
-        # Blocks hold some thousands of rows, since each costs time for every column.
-        block = min(max(1 << 21, 8192 * max(map(len, head[-2:]))), 1 << 28)
-        batches = arrow_csv.read_csv(
-            pa.BufferReader(pa.py_buffer(data)[start:]),
-            arrow_csv.ReadOptions(column_names=names, block_size=block, use_threads=n_threads() > 1),
-            arrow_csv.ParseOptions(delimiter=separator, quote_char=quote or False, ignore_empty_lines=False),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=not data.isascii()),
-        ).to_batches()[::-1]
-    except (csv.Error, pa.ArrowInvalid):
+        rows = _rows(data[: edges[0]], separator, quote)
+    except csv.Error:
         return None
-    n_rows = sum(batch.num_rows for batch in batches)
-    if quote and data.find(b'"', start) >= 0 and n_rows != data.count(b"\n", start) + (not data.endswith(b"\n")):
+    width, length = max(map(len, rows)), max(map(len, rows[-2:]))
+    if len(rows) != len(head) or length < 2:
         return None
-    check_shape(n_rows, width, n_rows * len(names))
-    tiles = [tile_of(rows, width)]
-    while batches:
-        batch = batches.pop()
-        padding = pa.repeat("", batch.num_rows * (width - len(names)))
-        if batch.num_rows:
-            tiles.append(Tile(pa.concat_arrays([*batch.columns, padding]), batch.num_rows))
-    lengths = np.concatenate([[len(row) for row in rows], np.full(n_rows, len(names))])
-    return Grid(tiles, width, lengths, separator, first_line)
+    # A block costs time for each column, so it holds at least some hundreds of rows.
+    size = min(max(1 << 21, 1000 * max(map(len, head[-2:]))), 1 << 28)
+    while edges[-1] < len(data):
+        edges.append(data.find(b"\n", edges[-1] + size) + 1 or len(data))
+    heights = [_count(data, b"\n", start, stop - 1) + 1 for start, stop in pairwise(edges)]
+    tops = np.cumsum([len(rows), *heights])
+    check_shape(tops[-1], width, len(data))
+    values, kinds = blank_cells(width, tops[-1])
+    values[length:] = np.nan
+    top = Grid.of_rows(rows[-min(len(rows) // 2, 20) - 1 :])
+    numeric = ((top.kinds == NUMBER).any(axis=0) & (top.kinds <= NUMBER).all(axis=0))[:length]
+    numeric[0] = False
+    is_numeric = np.pad(numeric, (0, length - len(numeric))).tolist()
+    names = list(map(str, range(length)))
+    parsing = arrow_csv.ParseOptions(delimiter=separator, quote_char=quote or False, ignore_empty_lines=False)
 
+    def columns_of(index: int, as_numbers: list[bool]) -> list[Any]:
+        start, stop = edges[index : index + 2]
+        types = {name: pa.float64() if number else pa.string() for name, number in zip(names, as_numbers, strict=True)}
+        table = arrow_csv.read_csv(
+            pa.BufferReader(pa.py_buffer(data)[start:stop]),
+            arrow_csv.ReadOptions(column_names=names, block_size=stop - start + 1, use_threads=False),
+            parsing,
+            arrow_csv.ConvertOptions(column_types=types, check_utf8=False, null_values=["", "NA", "null", "NaN"]),
+        )
+        if table.num_rows != heights[index] or str(table[-1][-1].as_py()).endswith("\n"):
+            raise pa.ArrowInvalid("a quote spans lines, or their ends differ")
+        return table.combine_chunks().to_batches()[0].columns
 
-def _count(data: bytes, mark: bytes) -> int:
-    view = np.frombuffer(data, np.uint8)
-    return sum(int(np.count_nonzero(view[at : at + (1 << 18)] == mark[0])) for at in range(0, len(view), 1 << 18))
+    def as_text(index: int) -> Any:
+        return pa.concat_arrays(
+            [*columns_of(index, [False] * length), pa.repeat("", heights[index] * (width - length))]
+        )
+
+    def block(index: int) -> Tile:
+        """Columns that began with numbers are read as numbers, without their text. If that fails, all is text."""
+        tile, place = Tile(heights[index], partial(as_text, index)), slice(*tops[index : index + 2])
+        try:
+            columns = columns_of(index, is_numeric) if sum(is_numeric) > length / 3 else []
+        except pa.ArrowInvalid:
+            columns = []
+        for j, column in enumerate(columns):
+            if is_numeric[j]:
+                values[j, place] = column.to_numpy(zero_copy_only=False)
+                kinds[j, place] = NUMBER * ~np.isnan(values[j, place]) if column.null_count else NUMBER
+            else:
+                tile.columns[j] = column
+                values[j, place], kinds[j, place] = classify(column)
+        tile.classified = bool(columns)
+        if not columns:
+            tile.cells = tile.make()  # now, while an irregular line can still send the file the slow way
+        return tile
+
+    try:
+        tiles = thread_map(block, range(len(heights)))
+    except pa.ArrowInvalid:
+        return None
+    lengths = np.concatenate([list(map(len, rows)), np.full(sum(heights), length)])
+    return Grid([tile_of(rows, width), *tiles], width, lengths, separator, first_line, known=(values, kinds))
 
 
 def split(data: bytes, separator: str | None = None, quote: str | None = '"', first_line: int = 1) -> Grid:
@@ -134,7 +177,7 @@ def split(data: bytes, separator: str | None = None, quote: str | None = '"', fi
     separator = separator or _separator(head)
     n_lines = _count(data, b"\n") or _count(data, b"\r")
     check_shape(n_lines, max(line.count(separator.encode()) for line in head) + 1, len(data))
-    grid = _regular(data, head, separator, quote, first_line)
+    grid = _regular(data, head, separator, quote, first_line) if n_lines > _FEW_LINES else None
     grid = grid or Grid.of_rows(_all_rows(data, separator, quote), separator, first_line)
     grid.ends_whole = data.endswith((b"\n", b"\r"))
     return grid
