@@ -1,8 +1,12 @@
 """The look that all plots share."""
 
 import textwrap
+from typing import Any
 
+import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 #: Okabe and Ito's palette, then colours of Paul Tol's muted one: all distinct under colour blindness.
 PALETTE = (
@@ -12,6 +16,10 @@ PALETTE = (
 GREY = "#8A8A8A"
 SEQUENTIAL = "cividis"
 DIVERGING = "RdBu_r"
+
+
+class FittedFigure(Figure):
+    """A figure outside pyplot that takes the size which its plot asks for."""
 
 
 def colour(index: int) -> str:
@@ -25,6 +33,8 @@ def axes(ax: Axes | None, width: float = 6.0, height: float = 3.8) -> Axes:
         from matplotlib import pyplot
 
         ax = pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+    elif isinstance(ax.figure, FittedFigure):
+        ax.figure.set_size_inches(width, height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
@@ -35,3 +45,17 @@ def label(text: object, width: int = 45, lines: int = 1) -> str:
     last = " ".join(wrapped[lines - 1 :])
     last = last if len(last) <= width else last[: width - 1] + "…"
     return "\n".join([*wrapped[: lines - 1], last]).strip().replace("$", r"\$")
+
+
+def legend_above(ax: Axes, columns: int = 3, **options: Any) -> None:
+    """A legend in rows over the axes, where it hides nothing."""
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "columnspacing": 1}
+    ax.legend(ncols=columns, frameon=False, **place | options)
+
+
+def write_cells(ax: Axes, text: pd.DataFrame, dark: Any) -> None:
+    """Write in the cells of a heat map, in white on the dark ones."""
+    for (i, j), words in np.ndenumerate(text.to_numpy()):
+        ax.text(
+            j, i, words, ha="center", va="center", size=8, color="white" if dark[i, j] else "black", in_layout=False
+        )

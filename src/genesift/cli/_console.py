@@ -1,0 +1,117 @@
+"""What the terminal shows: progress and warnings on standard error, and a failure as one line."""
+
+import logging
+import re
+import signal
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from .._base.errors import GenesiftError, GenesiftWarning
+from .._base.log import logger
+
+#: Keywords that the library's messages name, and that have an option of the same name.
+_KEYWORD = re.compile(
+    r"(?<![\w'(-])(samples|genes|genes_in|name|decimal|encoding|layer|groupby|groups|positive|gene_ids|root|replicates)"
+    r"=(?=(['\"\w])?)"
+)
+_WARNINGS = "genesift.warnings"
+
+
+def one_line(message: object) -> str:
+    """A message of the library, with options in place of Python's keywords."""
+    return _KEYWORD.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' * bool(m[2])}", " ".join(str(message).split()))
+
+
+def warnings_shown() -> list[str]:
+    """The warnings of this command so far."""
+    return click.get_current_context().meta.setdefault(_WARNINGS, [])
+
+
+class _Echo(logging.Handler):
+    """Prints each message once, since folds repeat theirs, and above any progress bar."""
+
+    def __init__(self, warned: list[str]) -> None:
+        super().__init__()
+        self.warned = warned
+        self.seen: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        text, serious = one_line(record.getMessage()), record.levelno >= logging.WARNING
+        if text in self.seen:
+            return
+        self.seen.add(text)
+        if serious:
+            self.warned.append(text)
+        with tqdm.external_write_mode():
+            click.echo(click.style("Warning: ", fg="yellow") * serious + text, err=True)
+
+
+@contextmanager
+def on_stop(handler: Callable[[int, Any], Any]) -> Iterator[None]:
+    """Handle Ctrl-C and a request to terminate. Only the main thread receives them."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)
+
+
+@contextmanager
+def _speaking() -> Iterator[None]:
+    handler, level = _Echo(warnings_shown()), logger.level
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    try:
+        with warnings.catch_warnings(action="ignore"), on_stop(signal.default_int_handler):
+            warnings.simplefilter("always", GenesiftWarning)
+            warnings.showwarning = lambda message, *_, **__: logger.warning("%s", message)
+            yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+
+
+def _failure(message: object, code: int = 1) -> click.ClickException:
+    error = click.ClickException(one_line(message))
+    error.exit_code = code  # type: ignore[misc]
+    return error
+
+
+class Program(click.Group):
+    """The group of commands, in the order added, with the messages and failures of all handled here."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with _speaking():
+                return super().invoke(ctx)
+        except click.UsageError as error:
+            raise _failure(f"{error.format_message()} See '{(error.ctx or ctx).command_path} --help'.", 2) from None
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except GenesiftError as error:
+            raise _failure(error) from None
+        except KeyboardInterrupt:
+            raise _failure("Interrupted. Earlier results are unchanged.", 130) from None
+        except MemoryError:
+            raise _failure("Out of memory. Try --jobs 1, fewer genes or samples, or an h5ad with --backed.") from None
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else error
+            raise _failure(f"{cause}. Check the path, its permissions and the free space.") from None
+        except Exception as error:
+            if ctx.meta.get("genesift.debug"):
+                raise
+            raise _failure(
+                f"Unexpected {type(error).__name__}: {error}. This is a fault in genesift; --debug shows where."
+            ) from None

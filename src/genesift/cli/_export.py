@@ -1,0 +1,64 @@
+"""An AnnData's results as files."""
+
+import math
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from anndata import AnnData
+
+from .. import get, io
+from ..io.sources import suffix
+
+MODELS = {"fit_signature": "signature.genesift", "shrunken_centroids": "centroids.genesift", "stam": "stam.genesift"}
+FILES = {"report": "report.html", "h5ad": "results.h5ad"}
+
+
+def _json_safe(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _json_safe(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_json_safe(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def figures(adata: AnnData) -> dict[str, dict[str, Any]]:
+    """Each result's parameters and summary, as JSON can hold them."""
+    return _json_safe(
+        {key: {"params": get.params(adata, key), "summary": get.summary(adata, key)} for key in get.results(adata)}
+    )
+
+
+def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
+    """A result's tables, with any row names as the first column."""
+    tables = {name: get.table(adata, key, name) for name in get.table_names(adata, key)}
+    for name, table in tables.items():
+        unnamed = table.index.name is None
+        if not (unnamed and pd.api.types.is_integer_dtype(table.index)):
+            tables[name] = table.rename_axis("name" if unnamed else table.index.name).reset_index(allow_duplicates=True)
+    return tables
+
+
+def write_results(adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str]) -> None:
+    """Write ``genes.tsv`` and the chosen kinds of output."""
+    io.write_table(genes, folder / "genes.tsv")
+    for key in get.results(adata):
+        for name, table in tidy_tables(adata, key).items() if "tables" in kinds else ():
+            if (key, name) != ("rank_genes", "genes"):  # genes.tsv has all of it
+                io.write_table(table, folder / "tables" / f"{key}.{name}.tsv", index=False)
+        if "models" in kinds and key in MODELS:
+            from ..io.models import save_model
+
+            save_model(get.model(adata, key), folder / MODELS[key])
+    if "h5ad" in kinds:
+        io.write(adata, folder / FILES["h5ad"])
+    if "report" in kinds:
+        from ..report import write_report
+
+        write_report(adata, folder / FILES["report"])
+
+
+def is_table(path: Path) -> bool:
+    """Whether ``--out`` names a table, and not a folder."""
+    return suffix(path) in (".tsv", ".csv", ".txt") and not path.is_dir()

@@ -1,0 +1,85 @@
+"""``convert`` and ``predict``: one file in, one file out."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .. import get, io, tl
+from .._base.errors import InputError
+from .._base.log import logger
+from ..io.sources import refuse_overwrite, suffix
+from ._data import forget_results, load
+from ._export import MODELS, is_table, tidy_tables
+from ._folder import move_together
+
+
+def convert_file(
+    source: Path,
+    target: Path,
+    layer: str | None,
+    groupby: str | None,
+    r_class: str | None,
+    spreadsheet: bool,
+    **read: Any,
+) -> None:
+    """Read a file and write it in the format that the new name asks for."""
+    refuse_overwrite([target], [source, read["samples"], read["genes"]])
+    adata = load(source, groupby, **read)
+    if layer is not None and suffix(target) not in (".tsv", ".csv", ".txt", ".gct"):
+        raise InputError(f"{target.name} keeps every layer. Leave --layer out.")
+    options = {} if r_class is None else {"r_class": r_class}
+    io.write(adata, target, layer=layer, groupby=groupby, spreadsheet=spreadsheet, **options)
+
+
+def _model_file(model: Path) -> Path:
+    if not model.is_dir():
+        return model
+    for name in MODELS.values():
+        if (model / name).is_file():
+            return model / name
+    raise InputError(f"{model} holds no model. Give a .genesift file, or a folder that 'genesift run' wrote.")
+
+
+def predict_file(
+    model: Path, file: Path, out: Path | None, groupby: str | None, layer: str | None, **read: Any
+) -> None:
+    """Call the samples of a file. A model of molecular symptoms also says which of them drove each call."""
+    from ..io.models import load_model
+
+    model = _model_file(model)
+    if out is not None and not is_table(out):
+        if out.suffix and not out.is_dir():
+            raise InputError(f"--out is {out}. Give a .tsv or .csv file, or a folder.")
+        out = out / "predictions.tsv"
+    drivers = None if out is None else out.with_name(f"{out.stem}.drivers{''.join(out.suffixes[-1:])}")
+    refuse_overwrite(filter(None, [out, drivers]), [model, file, read["samples"], read["genes"]])
+    fitted = load_model(model)
+    adata = load(file, groupby, **read)
+    forget_results(adata, [groupby])
+    for _, step in getattr(fitted, "steps", []):
+        if getattr(step, "kind_", "unchanged") != "unchanged":
+            logger.info("As in training: %s", step.description_)
+    tl.predict(adata, fitted, groupby=groupby, layer=layer)
+    calls = get.table(adata, "predict")
+    counts = calls["predicted"].value_counts(sort=False)
+    logger.info("Called with %s: %s", model.name, ", ".join(f"{name} ({n:,})" for name, n in counts.items()))
+    if groupby is not None:
+        known = calls.dropna(subset="label")
+        right = (known["label"].astype(str) == known["predicted"].astype(str)).sum()
+        logger.info("%d of %d labelled samples are called correctly.", right, len(known))
+    if out is None or drivers is None:
+        with tempfile.TemporaryDirectory() as scratch:
+            io.write_table(calls, Path(scratch, "calls.tsv"))
+            click.echo(Path(scratch, "calls.tsv").read_bytes(), nl=False)
+    else:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".genesift-", dir=out.parent) as scratch:
+            io.write_table(calls, Path(scratch, out.name))
+            if "drivers" in get.table_names(adata, "predict"):
+                io.write_table(tidy_tables(adata, "predict")["drivers"], Path(scratch, drivers.name), index=False)
+            moves = [(draft, out.with_name(draft.name)) for draft in Path(scratch).iterdir()]
+            stale = [(drivers, Path(scratch, "old"))] if drivers.is_file() else []  # it explains the earlier calls
+            move_together([*stale, *moves])
+        logger.info("Wrote %s", " and ".join(sorted((str(target) for _, target in moves), key=len)))

@@ -1,0 +1,229 @@
+"""Plots of a classifier's calls and errors."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from .. import get
+from .._base.errors import InputError, check_choice, check_count
+from ._style import GREY, axes, colour, label, legend_above, write_cells
+from ._values import first_result, gene_labels
+
+_CALLING = ("cross_validate", "fit_signature", "shrunken_centroids", "stam", "predict")
+_CURVES = {"cv": "Cross-validation", "test": "Test set"}
+
+
+def _calls(adata: AnnData, key: str | None, labelled: bool = True) -> tuple[pd.DataFrame, list[str]]:
+    """A result's calls on unseen samples, with labels as text, and its classes."""
+    stored = get.results(adata)
+    calling = {stored[name] for name in stored if {"calls", "test"} & set(get.table_names(adata, name))}
+    key = first_result(adata, key, [kind for kind in _CALLING if kind in calling] or _CALLING)
+    name = next((name for name in ("calls", "test") if name in get.table_names(adata, key)), None)
+    if name is None:
+        raise InputError(
+            f"Result {key!r} has no calls on unseen samples. Give a test set, or run gs.tl.cross_validate."
+        )
+    calls = get.table(adata, key, name)
+    calls = calls if "sample" in calls else calls.rename_axis("sample").reset_index()
+    for column in ("label", "predicted"):
+        calls[column] = calls[column].astype(object).map(str, na_action="ignore") if column in calls else None
+    if labelled and calls["label"].isna().all():
+        raise InputError(f"The samples of result {key!r} have no labels to compare with. Give the tool groupby.")
+    names = [column[2:] for column in calls.columns if column.startswith("p_")]
+    return calls, names or sorted({*calls["label"].dropna(), *calls["predicted"].dropna()})
+
+
+def _probabilities(calls: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    if f"p_{names[0]}" not in calls:
+        raise InputError("This model gave neither probabilities nor scores. Draw gs.pl.confusion instead.")
+    return calls[[f"p_{name}" for name in names]].set_axis(names, axis=1)
+
+
+def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw true classes against calls on unseen samples, shaded by their share of the true class.
+
+    ``key`` is a result of ``cross_validate`` (whose counts are means over repeats), of ``fit_signature`` with a test
+    set, or of ``shrunken_centroids``, ``stam`` or ``predict``; by default the first of these.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.cross_validate(adata, "mll", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
+    >>> gs.pl.confusion(adata).get_ylabel()
+    'True class'
+    """
+    calls, names = _calls(adata, key)
+    called = [*names, "(no call)"] if calls["predicted"].isna().any() else names
+    counts = pd.crosstab(calls["label"], calls["predicted"].fillna("(no call)"))
+    counts = counts.reindex(index=list(dict.fromkeys([*names, *counts.index])), columns=called, fill_value=0)
+    repeats = calls["repeat"].nunique() if "repeat" in calls else 1
+    shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
+    rows, columns = ([label(name, 22) for name in side] for side in (counts.index, counts.columns))
+    longest = max(map(len, rows + columns))
+    slanted = longest > (9 if len(columns) < 4 else 4)
+    room = 0.08 * longest
+    ax = axes(ax, max(1.2 + 0.5 * len(columns), 3.2) + room, max(1 + 0.36 * len(rows), 2.6) + 0.6 * room * slanted)
+    ax.imshow(shares, aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
+    cells = (counts / repeats).map(lambda n: f"{n:,.1f}".removesuffix(".0") if n < 100 else f"{n:,.0f}")
+    write_cells(ax, cells, shares.to_numpy() > 0.6)
+    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    ax.set_xticks(range(len(columns)), columns, **slant)
+    ax.set_yticks(range(len(rows)), rows)
+    ax.set(xlabel="Call" + f" (mean of {repeats} repeats)" * (repeats > 1), ylabel="True class")
+    ax.spines[:].set_visible(False)
+    ax.tick_params(length=0)
+    return ax
+
+
+def roc(adata: AnnData, key: str | None = None, *, positive: Any = None, ax: Axes | None = None) -> Axes:
+    """Draw each class's ROC curve against the rest; of two classes, that of ``positive`` or the smaller.
+
+    Repeats are averaged at each false positive rate. ``key`` is as in :func:`confusion`.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.cross_validate(adata, "mll", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
+    >>> gs.pl.roc(adata).get_ylabel()
+    'Sensitivity'
+    """
+    from sklearn.metrics import roc_curve
+
+    calls, names = _calls(adata, key)
+    calls = calls.dropna(subset="label")
+    scores, sizes = _probabilities(calls, names), calls["label"].value_counts()
+    drawn = [name for name in names if 0 < sizes.get(name, 0) < len(calls)]
+    if positive is not None:
+        check_choice("positive class", str(positive), drawn)
+        drawn = [str(positive)]
+    elif len(drawn) == 2:
+        drawn = [min(reversed(drawn), key=lambda name: sizes[name])]
+    if not drawn:
+        raise InputError("All labelled samples are of one class, and a ROC curve needs two. Draw gs.pl.confusion.")
+    ax, grid = axes(ax, 3.6 if len(drawn) == 1 else 5.6, 3.2), np.linspace(0, 1, 1001)
+    repeats = calls["repeat"] if "repeat" in calls else np.zeros(len(calls))
+    for name in drawn:
+        runs = [run for _, run in calls.groupby(repeats) if (run["label"] == name).nunique() == 2] or [calls]
+        curves = [roc_curve(run["label"] == name, scores[name][run.index]) for run in runs]
+        mean = np.mean([np.interp(grid, false, true) for false, true, _ in curves], axis=0)
+        ax.plot([0, *grid], [0, *mean], color=colour(names.index(name)), label=label(name, 22))
+    ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
+    ax.set(xlabel="False positive rate", ylabel="Sensitivity", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(drawn) // 14)}
+    ax.legend(frameon=False, fontsize=9, handlelength=1.2, **beside if len(drawn) > 1 else {"loc": "lower right"})
+    return ax
+
+
+def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw each unseen sample's class probabilities as a stacked bar, grouped by its true class or else its call.
+
+    Repeats are averaged. ``key`` is as in :func:`confusion`.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.shrunken_centroids(adata, "mll")
+    >>> gs.pl.class_probabilities(adata).get_ylabel()
+    'Probability'
+    """
+    calls, names = _calls(adata, key, labelled=False)
+    p, known = _probabilities(calls, names), calls["label"].notna().any()
+    group = calls["label" if known else "predicted"].fillna("(none)")
+    if "repeat" in calls:
+        p, group = p.groupby(calls["sample"], sort=False).mean(), group.groupby(calls["sample"], sort=False).first()
+    else:
+        p = p.set_axis(calls["sample"])
+    order = list(dict.fromkeys([*names, *group]))
+    codes, values = pd.Index(order).get_indexer(group), p.to_numpy()
+    rows = np.lexsort((-values[np.arange(len(p)), np.minimum(codes, len(names) - 1)], codes))
+    drawn = rows[:: -(-len(rows) // 1000)]
+    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.4)), 3.2 + 0.2 * (len(names) // 4))
+    edges, below = np.linspace(0, len(rows), len(drawn) + 1), np.zeros(len(drawn))
+    for k, name in enumerate(names):
+        above = below + values[drawn, k]
+        ax.stairs(above, edges, baseline=below, fill=True, color=colour(k), label=label(name, 18))
+        below = above
+    sizes = np.bincount(codes)
+    ends = np.cumsum(sizes)
+    ax.vlines(ends[:-1], 0, 1, color="white", linewidth=2.5)
+    if not known and len(rows) <= 40:
+        ax.vlines(edges[1:-1], 0, 1, color="white", linewidth=0.6)
+        ax.set_xticks(edges[1:] - 0.5, [label(name, 16) for name in p.index[rows]], rotation=90, size=8)
+    else:
+        present = np.flatnonzero(sizes)
+        ticks = [f"{label(order[k], 18)} ({sizes[k]:,})" for k in present]
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
+        ax.set_xticks((ends - sizes / 2)[present], ticks, size=9, **slant)
+    ax.set(xlim=(0, len(rows)), ylim=(0, 1), ylabel="Probability")
+    ax.set_xlabel("Samples, by true class" if known else "Samples, by call")
+    legend_above(ax, 4 if len(p) > 12 else 2, handlelength=1)
+    return ax
+
+
+def error_curve(
+    adata: AnnData, key: str | Sequence[str] | None = None, *, balanced: bool = True, ax: Axes | None = None
+) -> Axes:
+    """Draw the error against the number of genes, in cross-validation and on a test set.
+
+    ``key`` is one result or several. The default is that of ``tl.error_curve``, or else those of ``cross_validate``
+    and of ``fit_signature`` with a test set. The balanced error is the mean of the classes' error rates.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.cross_validate(adata, "mll", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
+    >>> gs.pl.error_curve(adata).get_xlabel()
+    'Number of genes'
+    """
+    if key is None:
+        usual = [first_result(adata, None, [kind]) for kind in ("error_curve", "cross_validate", "fit_signature")]
+        found = [name for name in usual if name in get.results(adata) and "error_curve" in get.table_names(adata, name)]
+        key = usual[0] if usual[0] in found or not found else found
+    keys = [key] if isinstance(key, str) else list(key)
+    tables = {name: get.table(adata, name, "error_curve") for name in keys}
+    measure = "balanced_error" if balanced else "error"
+    curves = [(name, source) for name in keys for source in _CURVES if f"{source}_{measure}" in tables[name]]
+    ax, alike = axes(ax, 6, 3.4), len({source for _, source in curves}) < len(curves)
+    for i, (name, source) in enumerate(curves):
+        table, title = tables[name], _CURVES[source] + f" ({label(name, 20)})" * alike
+        style = {"marker": "os^D"[i % 4] if len(table) <= 30 else "", "markersize": 4, "color": colour(i)}
+        ax.plot(table["n_genes"], table[f"{source}_{measure}"], label=title, clip_on=False, **style)
+    if balanced:
+        chance = 1 - 1 / len(get.summary(adata, keys[0])["classes"])
+        ax.axhline(chance, color=GREY, linestyle=":", linewidth=1, label="Guessing")
+    largest = max(table["n_genes"].max() for table in tables.values())
+    ticks = [n for power in range(7) for n in np.array([1, 2, 5]) * 10**power if n <= largest]
+    ax.set(xscale="log", xlabel="Number of genes", ylabel=measure.replace("_", " ").capitalize())
+    ax.set_xticks(ticks, map(str, ticks))
+    ax.minorticks_off()
+    ax.set_ylim(0, max(ax.get_ylim()[1], 0.05))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    legend_above(ax, 2 if alike else 3)
+    return ax
+
+
+def selection_frequency(
+    adata: AnnData, key: str = "cross_validate", *, n_genes: int = 20, ax: Axes | None = None
+) -> Axes:
+    """Draw the share of the folds that selected each of the most often selected genes.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.cross_validate(adata, "mll", gs.SignatureClassifier("ttest", n_genes=10), cv=3, n_repeats=1)
+    >>> len(gs.pl.selection_frequency(adata, n_genes=8).patches)
+    8
+    """
+    best = get.table(adata, key, "selection").head(check_count("n_genes", n_genes))
+    ax = axes(ax, 5.6, 1.1 + 0.2 * len(best))
+    ax.barh(range(len(best)), best["frequency"], 0.7, color=colour(0))
+    ax.set_yticks(range(len(best)), gene_labels(adata, best.index), size=9)
+    ax.set(xlim=(0, 1), ylim=(len(best) - 0.4, -0.6), xlabel="Folds that selected the gene")
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.tick_params(axis="y", length=0)
+    return ax

@@ -1,0 +1,33 @@
+"""One offline HTML page about the results that an AnnData holds."""
+
+from anndata import AnnData
+
+from .._base.types import FilePath
+
+__all__ = ["write_report"]
+
+
+def write_report(adata: AnnData, path: FilePath, *, title: str | None = None) -> None:
+    """Write every result that ``gs.tl`` stored, under any key, as one HTML file that needs no network.
+
+    It opens with the answer in plain words, or with the lack of signal, and ends with a methods paragraph.
+    The file appears only once it is whole.
+
+    Parameters
+    ----------
+    path
+        Ends in ``.html``.
+    title
+        By default, the classes or clusters studied.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.rank_genes(adata, "mll", methods="ttest")
+    >>> gs.write_report(adata, "report.html")
+    >>> "MEIS1" in open("report.html", encoding="utf-8").read()
+    True
+    """
+    from .page import write_page
+
+    write_page(adata, path, title)

@@ -1,0 +1,21 @@
+"""The answers that open the report, and close a command."""
+
+from anndata import AnnData
+
+from . import answer_classes, answer_clusters
+from .blocks import Answer
+from .results import Question, questions
+
+
+def answers(asked: list[Question]) -> list[tuple[Question, Answer]]:
+    """Each question with its answer. Those without signal come first."""
+    found = [(q, (answer_classes if q.about == "classes" else answer_clusters).answer(q)) for q in asked]
+    return sorted(found, key=lambda pair: pair[1].signal is not False)
+
+
+def in_plain_words(adata: AnnData) -> str:
+    """The answers as paragraphs of text."""
+    paragraphs = []
+    for _, answer in answers(questions(adata)):
+        paragraphs += [answer.headline, *(f"{name}: {text}" for name, text in answer.findings.items())]
+    return "\n\n".join(paragraphs)

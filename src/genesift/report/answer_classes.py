@@ -1,0 +1,151 @@
+"""The answer about classes: how well, how sure, which genes, which processes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from .blocks import Answer
+from .results import LEVEL, Question, Result
+from .words import count, gene_words, interval, joined, number, percent
+
+#: Below this, Nogueira's index says that the gene list depends on the samples.
+_STEADY = 0.6
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """The accuracy of a model on samples that it had not seen."""
+
+    result: Result
+    model: str
+    source: str
+    figures: dict[str, Any]
+
+    @property
+    def signal(self) -> bool:
+        """Whether the 95% interval of the balanced accuracy lies above chance."""
+        return bool(self.figures["above_chance"])
+
+
+def _estimate(result: Result) -> Estimate | None:
+    summary = result.summary
+    if result.kind == "fit_signature":
+        summary = {name.removeprefix("test_"): x for name, x in summary.items() if name.startswith("test_")}
+    if summary.get("chance", 1) == 1:  # no figures, or samples of one class, on which nothing can be judged
+        return None
+    source = f"a test set of {count(summary.get('n_unseen', summary.get('n_samples', 0)), 'sample')}"
+    models = {"shrunken_centroids": "shrunken centroids", "stam": "molecular symptoms", "predict": "the saved model"}
+    model = models.get(result.kind, "the signature")
+    if result.kind == "cross_validate" and not result.has("error_curve"):
+        model = "the classifier"
+    if result.kind == "cross_validate" or summary.get("accuracy_from", "test set") != "test set":
+        source = "cross-validation"
+    return Estimate(result, model + f" ({result.key})" * (result.key != result.kind), source, summary)
+
+
+def estimates(question: Question) -> list[Estimate]:
+    """The one that decides comes first: the signature's on a test set, else in cross-validation."""
+    tools = ("fit_signature", "cross_validate", "shrunken_centroids", "stam", "predict")
+    return [estimate for result in question.all(*tools) if (estimate := _estimate(result))]
+
+
+def _significant_genes(ranking: Result) -> tuple[str, int] | None:
+    """The first of a ranking's methods that has a test, and the number of genes that pass it."""
+    table = ranking.table()
+    tested = [method for method in ranking.params["methods"] if f"{method}_q_value" in table]
+    return (tested[0], int((table[f"{tested[0]}_q_value"] <= LEVEL).sum())) if tested else None
+
+
+def _accuracy(found: list[Estimate]) -> dict[str, str]:
+    main, figures = found[0], found[0].figures
+    well = (
+        f"In {main.source}, {main.model} called {percent(figures['accuracy'])} of the samples correctly. With every "
+        f"class counting equally, its balanced accuracy is {percent(figures['balanced_accuracy'])}, where guessing "
+        f"gives {percent(figures['chance'])}."
+    )
+    others = [f"{percent(e.figures['balanced_accuracy'])} for {e.model} in {e.source}" for e in found[1:]]
+    well += f" It is {joined(others)}." if others else ""
+    sure = f"The 95% interval of the balanced accuracy runs from {interval(figures, 'balanced_accuracy')}"
+    sure += ", clear of guessing." if main.signal else ", so it may be no better than guessing."
+    if not main.signal and (better := [f"{e.model} in {e.source}" for e in found if e.signal]):
+        sure += f" That of {joined(better)} is clear of it, but this is one look among {len(found)}."
+    sure += " No sample helped to choose the genes that called it." * (main.result.kind != "predict")
+    sizes = main.result.summary.get("class_sizes", [])
+    if sizes and min(sizes) < 15:
+        sure += f" The smallest class has only {count(min(sizes), 'sample')}, which limits any estimate."
+    return {"How well": well, "How sure": sure}
+
+
+def _genes(question: Question, signal: bool | None) -> str:
+    model, ranking = question.first("fit_signature", "shrunken_centroids"), question.first("rank_genes")
+    validation, sentences = question.first("cross_validate"), []
+    if (best := model or ranking) and len(genes := best.table().index):
+        names = gene_words(best.adata, genes)
+        what = "The signature has" if best.kind == "fit_signature" else "The centroids keep"
+        sentences.append(f"{what} {count(len(genes), 'gene')}, led by {names}." if model else f"The best are {names}.")
+        if signal is False:
+            sentences.append("Some genes always come first, even in noise: do not read these as markers.")
+    if validation and validation.summary.get("stability", -1) >= 0 and signal:
+        index = validation.summary["stability"]
+        verdict = "much the same genes" if index >= _STEADY else "partly different genes, so other lists would also do"
+        sentences.append(f"Other draws of the samples choose {verdict} (stability {index:.2f} of 1).")
+    if ranking and (passed := _significant_genes(ranking)):
+        sentences.append(
+            f"{passed[1]:,} of {count(ranking.summary['n_genes'], 'gene')} differ between the classes at a false "
+            f"discovery rate of {LEVEL:.0%} ({passed[0]})."
+        )
+    return " ".join(sentences)
+
+
+def _processes(question: Question, signal: bool | None) -> str:
+    sentences = []
+    if stam := question.first("stam"):
+        symptoms = stam.table().sort_values("weight", ascending=False, kind="stable")
+        if symptoms.empty:
+            sentences.append("No molecular symptom was found.")
+        else:
+            names = joined(symptoms["name"].drop_duplicates()[:3], separator="; ")
+            sentences.append(
+                f"{count(len(symptoms), 'molecular symptom')} (ontology terms whose genes alone recognise patients) "
+                f"mark {joined(symptoms['positive'].unique())}. Most weight goes to: {names}."
+            )
+    if (enrichment := question.first("enrich")) and signal is not False:
+        terms = enrichment.significant().drop_duplicates("genes")["name"]
+        rich = f"The selected genes are enriched for: {joined(terms[:3], separator='; ')}."
+        sentences.append(rich if len(terms) else "No term is significantly enriched among the selected genes.")
+    return " ".join(sentences)
+
+
+def _calls(result: Result) -> str:
+    counts = result.table()["predicted"].value_counts(sort=False)
+    return f"The model called {joined(f'{n:,} as {name}' for name, n in counts.items() if n)}."
+
+
+def answer(question: Question) -> Answer:
+    """Accuracy on unseen samples decides whether there is signal; without it, the genes' tests do."""
+    found, ranking = estimates(question), question.first("rank_genes")
+    named = [r.summary["classes"] for r in question.results if "classes" in r.summary]
+    names = named[0] if named else []
+    contrast = f"{names[0]} from {names[1]}" if len(names) == 2 else f"the classes of {question.column or 'the model'}"
+    signal, findings = None, {}
+    if found:
+        main, findings = found[0], _accuracy(found)
+        signal, figure = main.signal, percent(main.figures["balanced_accuracy"])
+        headline = f"Gene expression tells {contrast} with {figure} balanced accuracy on unseen samples."
+        if not signal:
+            headline = f"No reliable signal: {main.model} did not tell {contrast} clearly better than guessing."
+    elif ranking and (passed := _significant_genes(ranking)):
+        signal = passed[1] > 0
+        headline = f"Gene expression differs significantly in {count(passed[1], 'gene')}, which may tell {contrast}."
+        headline = headline if signal else f"No signal: no gene significantly tells {contrast}."
+    elif (stam := question.first("stam")) and not stam.summary["n_symptoms"]:
+        signal, headline = False, f"No signal: no process tells {contrast} (p = {number(stam.summary['p_value'])})."
+    elif len(question.all("predict")) == len(question.results):
+        headline = f"A saved model called {count(len(question.results[0].table()), 'sample')}."
+    else:
+        headline = f"Genes were chosen to tell {contrast}. Whether they can was not tested."
+    if not found and len(question.all("predict")) < len(question.results):
+        findings["How well"] = "Accuracy on unseen samples was not measured. It takes cross-validation or a test set."
+    findings |= {"Which genes": _genes(question, signal), "Which processes": _processes(question, signal)}
+    findings["The calls"] = " ".join(map(_calls, question.all("predict")))
+    title = f"{names[0]} against {names[1]}" if len(names) == 2 else f"Classes of {question.column or 'new samples'}"
+    return Answer(title, headline, signal, {name: text for name, text in findings.items() if text})

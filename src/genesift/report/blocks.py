@@ -1,0 +1,134 @@
+"""What a page is made of. Every string here is plain text: the template escapes it."""
+
+import base64
+import io
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+
+from .._base.errors import InputError
+from .words import number
+
+#: The most rows of a table. Beyond that a page grows slow, and nobody reads on.
+MOST_ROWS = 1000
+_DPI, _PIXELS_AN_INCH = 160, 90
+_GO_ID = re.compile(r"GO:\d{7}")
+
+
+@dataclass(frozen=True)
+class Answer:
+    title: str
+    headline: str
+    #: None where nothing was tested.
+    signal: bool | None
+    findings: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar = "text"
+    text: str
+    #: Set apart, as a caution.
+    note: bool = False
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: ClassVar = "picture"
+    png: str
+    width: int
+    height: int
+    caption: str
+    #: Computed on the samples that chose the genes.
+    flattering: bool
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    #: What a number is sorted by.
+    value: str = ""
+    link: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    kind: ClassVar = "table"
+    caption: str
+    #: Each column's heading, and its style: "number", "short" or "long".
+    columns: list[tuple[str, str]]
+    rows: list[tuple[Cell, ...]]
+    n_rows: int
+    folded: bool
+
+
+@dataclass(frozen=True)
+class Card:
+    """A short section within a section."""
+
+    kind: ClassVar = "card"
+    title: str
+    term: Cell
+    figures: dict[str, str]
+    facts: dict[str, str]
+    anchor: str
+
+
+Block = Text | Picture | Table | Card
+
+
+@dataclass
+class Section:
+    title: str
+    blocks: list[Block] = field(default_factory=list)
+
+
+def term(name: object) -> Cell:
+    """Text, linked to its page if it is the id of a GO term."""
+    text = str(name)
+    return Cell(text, link=f"https://amigo.geneontology.org/amigo/term/{text}" if _GO_ID.fullmatch(text) else "")
+
+
+def picture(plot: Callable[..., Any], caption: str, *arguments: Any, flattering: bool = False, **options: Any) -> Block:
+    """Draw a plot of ``pl``, or say why it cannot be drawn, as when its genes have since been dropped."""
+    from ..pl._style import FittedFigure
+
+    figure, png = FittedFigure(dpi=_DPI, layout="constrained"), io.BytesIO()
+    try:
+        plot(*arguments, ax=figure.add_subplot(), **options)
+    except InputError as error:
+        return Text(f"A figure is absent. {error}", note=True)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
+    width, height = (round(inches * _PIXELS_AN_INCH) for inches in figure.get_size_inches())
+    return Picture(base64.b64encode(png.getvalue()).decode(), width, height, caption, flattering)
+
+
+def _column(values: pd.Series, heading: str) -> tuple[str, list[Cell]]:
+    if values.dtype.kind in "iuf" and not isinstance(values.dtype, pd.CategoricalDtype):
+        numbers = values.to_numpy(dtype=float, na_value=np.nan)
+        whole = bool((numbers == numbers.round())[np.isfinite(numbers)].all())
+        show = (lambda x: f"{100 * x:.1f}") if heading.endswith(", %") else "{:,.0f}".format if whole else number
+        return "number", [Cell("") if np.isnan(x) else Cell(show(x), f"{x:.8g}") for x in numbers.tolist()]
+    words = values.map({True: "yes", False: "no"}) if values.dtype.kind == "b" else values
+    cells = [Cell("") if pd.isna(value) else term(value) for value in words.tolist()]
+    return "long" if any(len(cell.text) > 28 for cell in cells) else "short", cells
+
+
+def table(
+    frame: pd.DataFrame, caption: str, headings: Mapping[str, str], *, folded: bool = False, n_rows: int = 0
+) -> Table:
+    """The columns named in ``headings`` that the frame, or its index, has. A heading in ", %" shows percentages."""
+    shown = frame.head(MOST_ROWS)
+    shown = shown if shown.index.name in (None, *shown.columns) else shown.reset_index()
+    present = {name: heading for name, heading in headings.items() if name in shown}
+    columns = [(heading, *_column(shown[name], heading)) for name, heading in present.items()]
+    columns = [column for column in columns if any(cell.text for cell in column[2])]
+    rows = list(zip(*(cells for *_, cells in columns), strict=True))
+    return Table(caption, [(heading, style) for heading, style, _ in columns], rows, n_rows or len(frame), folded)

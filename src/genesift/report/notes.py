@@ -1,0 +1,4 @@
+"""What a command knows about a run beyond its results."""
+
+#: The key of ``uns`` that holds ``source``, ``scaling``, ``warnings`` (one a line) and ``skipped`` (each with why).
+NOTES = "genesift_notes"

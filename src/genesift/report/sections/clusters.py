@@ -1,0 +1,112 @@
+"""Sections on clusters and their statistical validation."""
+
+from ..answer_clusters import how_many
+from ..blocks import Block, Section, Text, table
+from ..results import LEVEL, Result
+from ..words import count
+from .shared import GENE, TEST, plot, with_symbols
+
+_CLUSTER = {"cluster": "Cluster", "size": "Size"}
+
+
+def _members(result: Result, name: str, caption: str, headings: dict[str, str], order: list[str]) -> Block:
+    """A table of genes or samples."""
+    members = result.table(name).sort_values(order, ascending=[by == "cluster" for by in order], kind="stable")
+    members = with_symbols(result, members) if result.summary["axis"] == "genes" else members
+    return table(members, caption, {**GENE, "sample": "Sample", "cluster": "Cluster"} | headings, folded=True)
+
+
+def profiles(result: Result) -> Section:
+    summary, axis = result.summary, result.summary["axis"]
+    about = f"{summary['n_objects']:,} {axis} were divided into {count(summary['n_clusters'], 'cluster')} by "
+    about += f"{result.params['method']}. An algorithm returns clusters from any data, noise included."
+    about += f" {summary['n_unusable']:,} {axis} had no values to compare." if summary["n_unusable"] else ""
+    about += f" They were clustered in a reduced form: {summary['reduction']}." if summary["reduction"] else ""
+    members = _members(result, axis, f"The {axis} of each cluster", {}, ["cluster"])
+    return Section("The clusters", [Text(about), plot(result, "cluster_profiles", "Each cluster's profile."), members])
+
+
+def gap(result: Result) -> Section:
+    about = f"The gap is how much tighter the clusters are than those of evenly spread data. {how_many(result)}"
+    return Section("Number of clusters", [Text(about), plot(result, "gap_statistic", "The gap statistic.")])
+
+
+def merit(result: Result) -> Section:
+    about = (
+        "The figure of merit leaves conditions out, clusters on the rest, and measures how far the left-out values "
+        "lie from their cluster's mean. Smaller is better; where a curve levels off, more clusters add little."
+    )
+    return Section(
+        "Figure of merit", [Text(about), plot(result, "figure_of_merit", "Each algorithm's figure of merit.")]
+    )
+
+
+def comparison(result: Result) -> Section:
+    about = (
+        "Each algorithm and number of clusters is ranked by separation (silhouette), stability under noise and "
+        "coherence. The first two favour few clusters. A lopsided division has over 90% in one cluster."
+    )
+    headings = {"rank": "Rank", "method": "Method", "n_clusters": "Clusters", "preprocessing": "Values"}
+    headings |= {"smallest": "Smallest", "silhouette": "Silhouette", "adjusted_rand": "Stability"}
+    headings |= {"coherence_gap": "Coherence gap", "gap": "Gap", "adjusted_fom": "Adjusted FOM"}
+    headings |= {"reference_adjusted_rand": "Agreement with reference"}
+    everything = table(result.table().sort_values("rank"), "All the divisions", headings, folded=True)
+    best = plot(result, "compare_clusterings", "The best divisions. Darker is better.", n_rows=12)
+    return Section("Algorithms compared", [Text(about), best, everything])
+
+
+def coherence(result: Result) -> Section:
+    null = "random sets" if result.params["null"] == "random" else "clusters made in the same way from permuted values"
+    about = (
+        "R² is the share of a cluster's variance that its mean profile explains. Against that of "
+        f"{null}, it is significant at q ≤ {LEVEL} in {result.summary['n_significant']} of "
+        f"{count(len(result.table()), 'cluster')}."
+    )
+    headings = {**_CLUSTER, "r_squared": "R²", "null_r_squared": "R² of the null", "gap": "Gap", **TEST}
+    blocks = [Text(about), plot(result, "cluster_coherence", "Each cluster's coherence beside that of the null.")]
+    if result.summary["stand_in"]:
+        blocks.append(plot(result, "cluster_profiles", "Each cluster's profile."))
+    return Section("Coherence", [*blocks, table(result.table(), "Coherence of each cluster", headings)])
+
+
+def stability(result: Result) -> Section:
+    summary, params = result.summary, result.params
+    noise = "resampled residuals of the replicates" if params["noise"] == "anova" else "Gaussian noise"
+    about = (
+        f"The data was clustered again {count(params['n_replicas'], 'time')}, with {noise} added. A member's "
+        "stability is the share of those replicas in which it stays in its cluster."
+    )
+    about += " The algorithm behind these labels is unknown, so k-means stood in for it." * summary["stand_in"]
+    shares = {"stability": "Stability, %", "co_clustering": "Pairs that stay together, %"}
+    blocks = [
+        Text(about),
+        plot(result, "cluster_stability", "The stability of each cluster's members."),
+        plot(result, "co_clustering", "How often pairs are clustered together. A stable cluster is a bright block."),
+        table(result.table("clusters"), "Stability of each cluster", {**_CLUSTER, **shares, "jaccard": "Jaccard"}),
+        _members(result, summary["axis"], f"The {summary['axis']}, most stable first", shares, ["stability"]),
+    ]
+    return Section("Stability", blocks)
+
+
+def agreement(result: Result) -> Section:
+    summary, reference = result.summary, result.params["reference"]
+    about = (
+        f"Over {summary['n_objects']:,} {summary['axis']}, the adjusted Rand index with {reference} is "
+        f"{summary['adjusted_rand']:.2f}, the Rand index {summary['rand']:.2f} and the Jaccard index "
+        f"{summary['jaccard']:.2f}. Only the first is 0 by chance."
+    )
+    return Section("Agreement", [Text(about), plot(result, "cluster_agreement", f"The clusters against {reference}.")])
+
+
+def extension(result: Result) -> Section:
+    summary, params = result.summary, result.params
+    about = (
+        f"A cluster's core is its members with a stability of {params['min_stability']:.0%} or more: "
+        f"{summary['n_core']:,} {summary['axis']} in all. Another {summary['n_extension']:,} correlate with a core's "
+        f"profile at {params['min_correlation']:g} or more{' and carry its motif' * ('motif' in params)}, and join it."
+    )
+    headings = {"role": "Role", "original_cluster": "Was in", "stability": "Stability, %", "correlation": "Correlation"}
+    members = _members(result, "members", "The extended clusters", headings, ["correlation"])
+    return Section(
+        "Cores and extension", [Text(about), plot(result, "extend_clusters", "Each cluster's parts."), members]
+    )

@@ -1,0 +1,86 @@
+"""Sections on what genes share: terms, words and promoter motifs."""
+
+from ..blocks import Block, Section, Text, table
+from ..results import LEVEL, Result
+from ..words import count, joined, percent
+from .shared import TEST, plot
+
+_MOST_LOGOS = 6
+_CARRIERS = {"n_overlap": "Carriers", "n_cluster": "Of", "fold_enrichment": "Fold", **TEST}
+
+
+def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) -> list[Block]:
+    """The plot and the table of significant terms, or else of the best few."""
+    found, everything = result.significant(), result.table()
+    caption = f"{count(len(found), noun)} with q ≤ {LEVEL}"
+    if found.empty:
+        found = everything[everything["fold_enrichment"] > 1].nsmallest(20, "p_value")
+        caption = f"The best {noun}s, none of them significant"
+    found = found.sort_values("p_value", kind="stable")
+    found = found.assign(genes=[joined(str(genes).split(", "), 12) for genes in found["genes"]])
+    headings = {"cluster": "Cluster"} | headings if everything["cluster"].nunique() > 1 else headings
+    headings = headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST, "genes": "Which"}
+    return [plot(result, name, f"The most over-represented {noun}s."), table(found, caption, headings)]
+
+
+def enrichment(result: Result) -> Section:
+    summary = result.summary
+    about = (
+        f"{count(summary['n_terms'], 'term')} were tested for holding more of these genes than chance would give, "
+        f"against a background of {summary['n_background']:,} measured and annotated genes "
+        f"({percent(summary['coverage'])} of the data has a term). Related terms share genes, and so appear together."
+    )
+    blocks = _enriched(result, "enrichment", "term", {"name": "Name", "term": "Term"})
+    return Section("Enrichment", [Text(about), *blocks])
+
+
+def words(result: Result) -> Section:
+    about = "Words that the descriptions of a cluster's genes have more often than those of the other genes."
+    blocks = _enriched(result, "text_profiles", "word", {"term": "Word", "tfidf": "TF-IDF"})
+    return Section("Text profiles", [Text(about), *blocks])
+
+
+def _promoters(result: Result) -> str:
+    return f"{result.summary['n_matched']:,} of {count(result.summary['n_genes'], 'gene')} have a promoter."
+
+
+def found_motifs(result: Result) -> Section:
+    about = (
+        f"{_promoters(result)} A search always returns its best pattern, so the p-values are corrected for all that "
+        f"it could have found. Only a motif with q ≤ {LEVEL} is a finding."
+    )
+    blocks: list[Block] = [Text(about)]
+    for row in result.significant().nsmallest(_MOST_LOGOS, "p_value").itertuples():
+        caption = f"In {row.n_overlap:,} of the {row.n_cluster:,} promoters of cluster {row.cluster}."
+        blocks.append(plot(result, "motif_logo", caption, motif=row.motif))
+    if len(motifs := result.table()):
+        blocks.append(plot(result, "motif_enrichment", "Carriers in the cluster, and among the other genes."))
+        headings = {"cluster": "Cluster", "consensus": "Consensus", **_CARRIERS}
+        blocks.append(table(motifs.sort_values("p_value", kind="stable"), "The best motifs of each cluster", headings))
+    return Section("Promoter motifs", blocks)
+
+
+def known_motifs(result: Result) -> Section:
+    blocks: list[Block] = [Text(f"{_promoters(result)} Each was scanned on both strands for the given motifs.")]
+    if len(tests := result.table()):
+        blocks.append(plot(result, "motif_enrichment", "Carriers in the cluster, and among the other genes."))
+        headings = {"cluster": "Cluster", "motif": "Motif", "consensus": "Consensus", **_CARRIERS}
+        blocks.append(table(tests.sort_values("p_value", kind="stable"), "Each motif in each cluster", headings))
+    return Section("Known motifs", blocks)
+
+
+def motif_coherence(result: Result) -> Section:
+    about = (
+        "A motif's coherence is the share of the pairs of its carriers that have alike profiles. The carriers that "
+        "also share the profile are its likeliest targets. A motif that was not significant gets no p-value here."
+    )
+    blocks: list[Block] = [Text(about)]
+    if len(motifs := result.table()):
+        blocks.append(plot(result, "motif_coherence", "Each motif's coherence, beside that of random genes."))
+        headings = {"motif": "Motif", "n_genes": "Carriers", "coherence": "Coherence, %", "expected": "Expected, %"}
+        blocks.append(table(motifs, "Coherence of each motif", headings | TEST | {"n_selected": "Share the profile"}))
+    if len(genes := result.table("genes")):
+        headings = {"motif": "Motif", "gene": "Gene", "n_close": "Alike carriers", "expected": "Expected", **TEST}
+        caption = "Genes that carry a motif and share its profile"
+        blocks.append(table(genes[genes["selected"].astype(bool)], caption, headings, folded=True))
+    return Section("Motifs and expression", blocks)

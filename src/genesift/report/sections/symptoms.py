@@ -1,0 +1,63 @@
+"""The section on molecular symptoms, with a part for each."""
+
+import pandas as pd
+
+from ..blocks import Block, Card, Section, Text, table, term
+from ..results import Result
+from ..words import count, joined, number, percent
+from .classes import unseen_calls, unseen_source
+from .shared import plot
+
+
+def _cards(result: Result, found: pd.DataFrame) -> list[Block]:
+    probabilities, labels = result.table("probabilities"), result.table("samples")["label"].astype(object).to_numpy()
+    cutoffs, cards = result.table("nodes")["cutoff"], list[Block]()
+    for at, (node, row) in enumerate(found.iterrows(), 1):
+        own = probabilities[node][labels == row["positive"]]
+        showing = own.index[own > cutoffs[node]]
+        shares = {"Weight": row["weight"], "Sensitivity": row["sensitivity"], "Specificity": row["specificity"]}
+        facts = {
+            "Genes": joined(str(row["genes"]).split(", "), 40),
+            "Shown by": f"{len(showing):,} of {len(own):,} {row['positive']} samples"
+            + f": {joined(showing, 12)}" * (0 < len(showing) < len(own)),
+        }
+        if isinstance(row["other_terms"], str) and row["other_terms"]:
+            facts["Same genes in"] = joined(row["other_terms"].split(", "), 6)
+        figures = {name: percent(share) for name, share in shares.items() if pd.notna(share)}
+        cards.append(Card(f"{at}. {row['name']}", term(row["term"]), figures, facts, f"symptom-{at}"))
+    return cards
+
+
+def symptoms(result: Result) -> Section:
+    summary, found = result.summary, result.table()
+    about = (
+        "Each ontology term gets a classifier of its own, from its genes alone. A term whose classifier recognises "
+        f"patients is a molecular symptom. {summary['n_annotated']:,} of the measured genes or probes "
+        f"({percent(summary['coverage'])}) have a term"
+        + f" in the ontology of {summary['ontology_release']}"
+        * bool(summary["ontology_release"])
+    )
+    blocks: list[Block] = [Text(f"{about}.")]
+    if found.empty:
+        p = number(summary["p_value"])
+        why = f" The permutation test for any signal among the annotated genes gave p = {p}." if p else ""
+        return Section("Molecular symptoms", [Text(f"No molecular symptom was found.{why}", note=True), *blocks])
+    source, fitted_only = unseen_source(result), not result.has("calls")
+    judged = "Without a test set or outer folds, sensitivity and specificity were not measured."
+    judged = judged if fitted_only else f"Sensitivity and specificity come from {source}."
+    blocks.append(Text(f"{judged} A symptom rests on the genes listed, which may also have other roles."))
+    trained = bool((result.table("samples")["source"] == "training").any())
+    for positive in found["positive"].unique():
+        caption = f"The symptoms of {positive} in each sample, with the terms' relations on the left."
+        caption += " Each sample was scored by a model fitted without it, but all samples chose the rows." * (
+            not trained
+        )
+        blocks.append(plot(result, "symptoms", caption, positive=positive, flattering=trained))
+    headings = {"positive": "Class", "name": "Symptom", "term": "Term", "n_genes": "Genes", "weight": "Weight, %"}
+    headings |= {"sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
+    blocks.append(table(found, count(len(found), "symptom"), headings))
+    strata = {"sample": "Sample", "positive": "Class", "stratum": "Stratum", "n_symptoms": "Symptoms shown"}
+    blocks.append(table(result.table("strata"), "Patients grouped by their symptoms", strata, folded=True))
+    caption = "How the number of symptoms was chosen: a larger delta keeps fewer."
+    blocks += [plot(result, "stam_calibration", caption, flattering=True), *unseen_calls(result, "calls", source)]
+    return Section("Molecular symptoms", blocks + _cards(result, found))
