@@ -155,6 +155,19 @@ def test_single_cell_sizes_are_reduced_and_never_dense(monkeypatch, axis):
         assert adjusted_rand_score(truth, (each.var if axis == "genes" else each.obs)["cluster"]) == 1
 
 
+@pytest.mark.parametrize("axis", ["genes", "samples"])
+def test_the_reduced_forms_find_nothing_in_noise(monkeypatch, axis):
+    for name, value in {"EXACT_VALUES": 10**5, "N_VARIABLE": 200, "N_TESTED": 100, "N_COMPONENTS": 10}.items():
+        monkeypatch.setattr(profiles, name, value)
+    adata = AnnData(sparse.random(1500, 400, 0.1, "csr", random_state=0))
+    gs.tl.cluster(adata, 4, axis=axis)
+    gs.tl.cluster_coherence(adata, n_permutations=39)
+    gs.tl.gap_statistic(adata, 4, axis=axis, n_references=10)
+    assert gs.get.summary(adata, "cluster_coherence")["reduction"]
+    assert gs.get.summary(adata, "cluster_coherence")["n_significant"] == 0
+    assert gs.get.summary(adata, "gap_statistic")["n_clusters"] == 1
+
+
 def test_stability_of_20000_genes_holds_nothing_quadratic(planted):
     adata = planted((5000,) * 4)
     gs.tl.cluster(adata, 4)

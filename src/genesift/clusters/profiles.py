@@ -13,7 +13,7 @@ from .kmeans import kmeans
 
 #: A matrix is reduced when it has both more samples and more values than this.
 EXACT_SAMPLES, EXACT_VALUES = 1000, 1 << 24
-N_VARIABLE, N_COMPONENTS, N_TRAINING, N_POOLS = 2000, 50, 5000, 50
+N_VARIABLE, N_COMPONENTS, N_TRAINING, N_POOLS, N_TESTED = 2000, 50, 5000, 50, 500
 
 
 def _mean(values: Floats, axis: int) -> Floats:
@@ -76,7 +76,7 @@ class Profiles:
 
     def usable(self, need_spread: bool) -> Bools:
         """The objects that have a value or, if they are to be scaled, two different ones."""
-        return _varies(self.values, 1).ravel() if need_spread else ~np.isnan(self.values).all(axis=1)
+        return _varies(self.values, 1).ravel() if need_spread else np.ravel(~np.isnan(self.values).all(axis=1))
 
     def permuted(self, rng: np.random.Generator) -> "Profiles":
         """Each gene's values in a random order of their own; missing values stay where they are."""
@@ -88,6 +88,11 @@ class Profiles:
         return self.with_values(np.ascontiguousarray(shuffled if self.along_gene else shuffled.T))
 
 
+def _subsample(X: Matrix, size: int) -> Matrix:
+    """The same random samples in every call, so that all tools see the same reduced form."""
+    return take_rows(X, np.sort(np.random.default_rng(0).permutation(X.shape[0])[:size]))
+
+
 def _components(X: Matrix, genes: Ints, standardize: bool) -> Floats:
     """The samples' scores on the leading components of the most variable genes, learnt from a fixed subsample."""
     from sklearn.utils.extmath import randomized_svd
@@ -97,35 +102,41 @@ def _components(X: Matrix, genes: Ints, standardize: bool) -> Floats:
     top = genes[np.argsort(-variance[genes].astype(np.float32), kind="stable")[:N_VARIABLE]]
     scale = 1 / np.sqrt(np.where(standardize & (variance[top] > 0), variance[top], 1))
     chosen = take_columns(X, top)
-    rows = np.sort(np.random.default_rng(0).permutation(X.shape[0])[:N_TRAINING])
-    training = to_dense(take_rows(chosen, rows)) - mean[top]
+    training = to_dense(_subsample(chosen, N_TRAINING)) - mean[top]
     training[np.isnan(training)] = 0
     training *= scale
     weights = (randomized_svd(training, min(N_COMPONENTS, len(top)), n_iter=4, random_state=0)[2] * scale).T
     return multiply(chosen, weights, mean[top]) - mean[top] @ weights
 
 
-def make_profiles(X: Matrix, objects: str, genes: Ints, standardize: bool = False) -> Profiles:
+def _pool_means(X: Matrix, genes: Ints) -> Floats:
+    """Means in pools of similar samples, drawn towards the gene's mean in small pools so that all are equally noisy."""
+    pools = class_moments(X, kmeans(_components(X, genes, False), N_POOLS, n_init=1), N_POOLS)
+    overall = pools.pooled().mean
+    weighted = overall + (pools.mean - overall) * np.sqrt(pools.count * N_POOLS / X.shape[0])
+    return np.where(pools.count > 0, weighted, np.nan)[:, genes]
+
+
+def make_profiles(X: Matrix, objects: str, genes: Ints, standardize: bool = False, pooled: bool = False) -> Profiles:
     """Lay out the columns ``genes`` of a samples x genes matrix, in that order, for clustering.
 
-    A matrix of single-cell size is never made dense: samples are described by principal components, and genes
-    by their means in pools of similar samples.
+    A matrix of single-cell size is never made dense. Samples are then described by principal components, and genes
+    by a random subsample or, if ``pooled``, by pools of similar samples. Pools reveal weaker clusters, but they are
+    fitted to the data and give structure even to noise, so no test may use them.
     """
-    reduction = ""
-    if X.shape[0] <= EXACT_SAMPLES or X.shape[0] * len(genes) <= EXACT_VALUES:
-        values = to_dense(take_columns(X, genes))
-        if np.isinf(values).any():
-            raise refuse_infinite()
-    elif objects == "samples":
-        scores = _components(X, genes, standardize)
-        n_genes = min(N_VARIABLE, len(genes))
+    large = X.shape[0] > EXACT_SAMPLES and X.shape[0] * len(genes) > EXACT_VALUES
+    if large and objects == "samples":
+        scores, n_genes = _components(X, genes, standardize), min(N_VARIABLE, len(genes))
         return Profiles(
             scores, objects, f"{scores.shape[1]} principal components of the {n_genes:,} most variable genes"
         )
+    if large and pooled:
+        values, reduction = _pool_means(X, genes), f"weighted means in {N_POOLS} pools of similar samples"
     else:
-        pools = class_moments(X, kmeans(_components(X, genes, False), N_POOLS, n_init=1), N_POOLS)
-        values = np.where(pools.count > 0, pools.mean, np.nan)[:, genes]
-        reduction = f"means in {N_POOLS} pools of similar samples"
+        values = to_dense(take_columns(_subsample(X, N_TESTED) if large else X, genes))
+        reduction = f"{N_TESTED} samples drawn at random" if large else ""
+        if np.isinf(values).any():
+            raise refuse_infinite()
     profiles = Profiles(np.ascontiguousarray(values.T) if objects == "genes" else values, objects, reduction)
     return profiles.standardized() if standardize else profiles
 

@@ -10,7 +10,7 @@ from .._base.errors import InputError
 from .._base.types import Bools
 from ..clusters.algorithms import Algorithm, by_size, check_cluster_counts
 from ..get import _results
-from ._cluster_inputs import AXES, annotations, objects
+from ._cluster_inputs import AXES, annotations, named, objects
 
 
 def cluster(
@@ -69,7 +69,7 @@ def cluster(
     """
     algorithm = Algorithm(method, metric, n_init)
     view: dict[str, Any] = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
-    found = objects(adata, axis, mask=mask, **view)
+    found = objects(adata, axis, mask=mask, pooled=True, **view)
     parameter = algorithm.count_parameter
     if n_clusters is None and algorithm.named:
         raise InputError("n_clusters is not given. Give the number of clusters; gs.tl.gap_statistic suggests one.")
@@ -86,7 +86,7 @@ def cluster(
     tables = {
         "clusters": pd.DataFrame({"cluster": names, "size": np.bincount(codes[codes >= 0])}),
         "profiles": found.profile_table(algorithm, names, codes),
-        axis: found.table({"cluster": np.append(names, None)[codes]}),
+        axis: found.table({"cluster": named(names, codes)}),
     }
     used = {"method": algorithm.name, "n_clusters": n_clusters, "n_init": n_init, **view}
     settings = {axis: used}

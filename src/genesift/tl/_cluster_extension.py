@@ -11,7 +11,7 @@ from .._base.errors import InputError, check_choice, warn
 from .._base.types import Bools, Floats
 from ..clusters.extension import extend
 from ..get import _results
-from ._cluster_inputs import Clustering, annotations, cluster_codes, clustering, marks, recorded_members
+from ._cluster_inputs import Clustering, annotations, cluster_codes, clustering, marks, named, recorded_members
 from ._cluster_quality import default_stability
 
 
@@ -132,16 +132,16 @@ def extend_clusters(
     profiles = found.profiles if found.axis == "genes" else found.profiles.centred()
     result = extend(profiles.values, core, allowed, min_correlation, max_q)
 
-    new, named = result.pop("code").to_numpy(), np.append(names, None)
+    new = result.pop("code").to_numpy()
     columns = {
-        "cluster": named[new],
+        "cluster": named(names, new),
         "role": np.where(core >= 0, "core", "extension"),
-        "original_cluster": named[codes],
+        "original_cluster": named(names, codes),
     }
     members = found.table({**columns, "stability": stable, **result}).dropna(subset="cluster")
     groups = {"size": codes >= 0, "n_core": core >= 0, "n_extension": core < 0, "n_new": new != codes}
     counts = {
-        name: np.bincount((codes if name == "size" else new)[among] + 1, minlength=len(named))[1:]
+        name: np.bincount((codes if name == "size" else new)[among] + 1, minlength=len(names) + 1)[1:]
         for name, among in groups.items()
     }
     tables = {"members": members, "clusters": pd.DataFrame({"cluster": names, **counts})}

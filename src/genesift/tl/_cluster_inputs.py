@@ -40,6 +40,11 @@ def several(value: Any) -> list[Any]:
     return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
 
 
+def named(names: Array, codes: Ints) -> Array:
+    """The name of each code; None for -1."""
+    return np.array([*names, None], dtype=object)[codes]
+
+
 def marks(frame: pd.DataFrame, name: str, what: str) -> Bools:
     """A true/false column; missing is false."""
     values = column(frame, name, what)
@@ -154,6 +159,7 @@ def objects(
     standardize: bool = False,
     metric: str = "euclidean",
     mask: str | Bools | None = None,
+    pooled: bool = False,
 ) -> Objects:
     """Extract the profiles of the objects in ``mask``, less those that have no values to compare."""
     X = as_matrix(expression(adata, layer)) if use_rep is None else None
@@ -170,7 +176,7 @@ def objects(
         check_choice("use_rep", use_rep, list(adata.obsm))
         profiles = embedded_profiles(as_matrix(adata.obsm[use_rep])[rows], use_rep)
     elif axis == "genes":
-        profiles = make_profiles(X, axis, rows, standardize)
+        profiles = make_profiles(X, axis, rows, standardize, pooled)
     else:
         profiles = make_profiles(take_rows(X, rows), axis, genes, standardize)
     usable = profiles.usable(metric == "correlation" or (standardize and axis == "genes"))
@@ -231,7 +237,9 @@ class Clustering:
         return replace(self, objects=self.objects.subset(keep), codes=self.codes[keep])
 
 
-def clustering(adata: AnnData, groupby: str, axis: str | None, *, whole: bool = False, **given: Any) -> Clustering:
+def clustering(
+    adata: AnnData, groupby: str, axis: str | None, *, whole: bool = False, pooled: bool = True, **given: Any
+) -> Clustering:
     """Read a column of labels. Settings given as None are those with which ``tl.cluster`` made it, if it did.
 
     The objects are those that it clustered or, with ``whole``, all.
@@ -252,8 +260,10 @@ def clustering(adata: AnnData, groupby: str, axis: str | None, *, whole: bool = 
     algorithm = Algorithm(
         settings.get("method", "kmeans"), settings.get("metric", "euclidean"), settings.get("n_init", 10)
     )
-    view = {name: settings[name] for name in ("layer", "use_rep", "standardize", "metric") if name in settings}
-    found = objects(adata, axis, mask=None if whole else mask, **view)
+    view: dict[str, Any] = {
+        name: settings[name] for name in ("layer", "use_rep", "standardize", "metric") if name in settings
+    }
+    found = objects(adata, axis, mask=None if whole else mask, pooled=pooled, **view)
     present, codes = np.unique(np.append(codes[found.rows], -1), return_inverse=True)
     if len(present) == 1:
         raise InputError(f"None of the {axis} labelled in {groupby!r} has values to compare. Check the layer given.")

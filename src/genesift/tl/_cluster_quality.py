@@ -15,7 +15,7 @@ from ..clusters.noise import NOISES, Noise, anova_noise, gaussian_noise
 from ..clusters.stability import co_clustering, replica_labels, representatives, stability
 from ..get._results import store
 from ..stats.labels import encode_labels
-from ._cluster_inputs import Clustering, Objects, annotations, cluster_codes, clustering, find_axis, several
+from ._cluster_inputs import Clustering, Objects, annotations, cluster_codes, clustering, find_axis, named, several
 from ._inputs import column
 
 N_REPLICAS = 100
@@ -221,7 +221,15 @@ def cluster_coherence(
     options: dict[str, Any] = {"null": null, "n_permutations": check_count("n_permutations", n_permutations)}
     options["random_state"] = random_state
     given = clustering(
-        adata, groupby, axis, method=method, metric=metric, standardize=standardize, layer=layer, use_rep=use_rep
+        adata,
+        groupby,
+        axis,
+        method=method,
+        metric=metric,
+        standardize=standardize,
+        layer=layer,
+        use_rep=use_rep,
+        pooled=False,
     )
     found = given.objects
     task = found.profiles, given.algorithm, [given.n_clusters], [given.codes]
@@ -277,9 +285,7 @@ def cluster_agreement(
     tables = {
         "agreement": pd.DataFrame([indices]),
         "contingency": pd.DataFrame(counts, names, classes),
-        "matching": pd.DataFrame(
-            {"cluster": names, "reference": np.append(classes, None)[partner], "n_shared": shared}
-        ),
+        "matching": pd.DataFrame({"cluster": names, "reference": named(classes, partner), "n_shared": shared}),
     }
     summary = {**indices, "axis": axis, "n_objects": counts.sum(), "n_unlabelled": len(codes) - counts.sum()}
     adata = adata.copy() if copy else adata
