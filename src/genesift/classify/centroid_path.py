@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -11,25 +11,17 @@ from scipy import sparse
 from .._base.parallel import parallel_map
 from .._base.threads import slices, thread_map
 from .._base.types import Floats, Ints, Matrix
-from ..stats.matrix import Streamed, row_blocks
+from ..stats.matrix import Streamed, map_rows, row_blocks
 from .shrinkage import GeneSets, GeneStatistics, Path, Samples, contrasts, gene_statistics, offsets, standard_errors
 
 #: Samples scored in one call of the kernel.
 _BATCH = 512
 
 
-@dataclass(frozen=True)
-class _Folded(Streamed):
-    centre: Any = None
-
-    def blocks(self) -> Iterator[tuple[Ints, Matrix]]:
-        return ((rows, distance_from(block, self.centre)) for rows, block in super().blocks())
-
-
 def distance_from(X: Matrix, centre: Floats) -> Matrix:
     """``|X - centre| - |centre|``. The shift changes no contrast, and keeps zeros zero."""
     if isinstance(X, Streamed):
-        return _Folded(X.source, X.rows, X.gene_names, centre)
+        return map_rows(X, partial(distance_from, centre=centre))
     if not sparse.issparse(X):
         return np.abs(X - centre) - np.abs(centre)
     X = X.tocsr().astype(np.float64)
@@ -72,7 +64,11 @@ class Trained:
     def __init__(self, design: Design, statistics: GeneStatistics, at: int, centre: Floats | None) -> None:
         self.design, self.statistics, self.at, self.centre = design, statistics, at, centre
         self.sets = GeneSets.everything(design.X.shape[1])
-        self.s0 = offsets(statistics.sd[at], self.sets, design.offset_percent) if design.s0 is None else design.s0
+
+    @cached_property
+    def s0(self) -> Floats:
+        given = self.design.s0
+        return offsets(self.statistics.sd[self.at], self.sets, self.design.offset_percent) if given is None else given
 
     @property
     def scale(self) -> Floats:

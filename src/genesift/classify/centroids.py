@@ -50,13 +50,11 @@ def _per_class(name: str, value: Any, classes: Array) -> Floats:
     return numbers
 
 
-def confident_calls(probabilities: Floats, classes: Array, min_gap: float) -> Array:
-    """The likeliest class, or None where it leads the next by less than ``min_gap``."""
-    calls = classes[probabilities.argmax(axis=1)]
-    if check_between("min_gap", min_gap, 0, 1) == 0:
-        return calls
+def confident_codes(probabilities: Floats, min_gap: float) -> Ints:
+    """The likeliest class, or -1 where it leads the next by less than ``min_gap``."""
     ordered = np.sort(probabilities, axis=1)
-    return np.where(ordered[:, -1] - ordered[:, -2] < min_gap, None, calls.astype(object))  # type: ignore[call-overload]
+    close = ordered[:, -1] - ordered[:, -2] < check_between("min_gap", min_gap, 0, 1)
+    return np.where(close, -1, probabilities.argmax(axis=1))
 
 
 class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
@@ -264,7 +262,8 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
 
     def predict(self, X: Any, threshold: float | None = None, min_gap: float = 0.0) -> Array:
         """The likeliest class; None (indeterminate) where it leads the next by less than ``min_gap``."""
-        return confident_calls(self.predict_proba(X, threshold), self.classes_, min_gap)
+        codes = confident_codes(self.predict_proba(X, threshold), min_gap)
+        return (np.array([*self.classes_.tolist(), None], object) if min_gap else self.classes_)[codes]
 
     def fdr(
         self, X: Any, y: Any, groups: Any = None, *, permutations: Any = 100, n_jobs: int | None = None

@@ -102,16 +102,19 @@ def gene_statistics(X: Matrix, codes: Ints, n_classes: int, trainings: list[Ints
         _, first, cell = np.unique(cell * 256 + byte, return_index=True, return_inverse=True)
     members = inside[:, None, first] & (codes[first] == np.arange(n_classes)[:, None])
     sizes = np.maximum(members @ np.bincount(cell), 1)[:, :, None]
-    pooled = class_moments(X, cell, len(first)).pooled(members.reshape(-1, len(first)))
-    count, means, squares = (
-        a.reshape(len(trainings), n_classes, -1) for a in (pooled.count, pooled.mean, pooled.squares)
-    )
-    total = count.sum(axis=1)
-    origin = np.where(count > 0, means, -np.inf).max(axis=1).clip(-1e300) * (total > 0)
-    mean = origin + (count * (means - origin[:, None])).sum(axis=1) / np.maximum(total, 1)
-    freedom = total - (count > 0).sum(axis=1)
-    sd = np.sqrt(squares.sum(axis=1) / np.where(freedom > 0, freedom, np.nan))
-    return GeneStatistics(mean, sd, (means - mean[:, None]) * (count / sizes))
+    cells, shape = class_moments(X, cell, len(first)), (len(trainings), X.shape[1])
+    out = GeneStatistics(np.empty(shape), np.empty(shape), np.empty((shape[0], n_classes, shape[1])))
+
+    def summarise(at: int) -> None:
+        classes = cells.pooled(members[at])
+        overall = classes.pooled()
+        freedom = overall.count[0] - (classes.count > 0).sum(axis=0)
+        out.mean[at] = overall.mean[0]
+        out.sd[at] = np.sqrt(classes.squares.sum(axis=0) / np.where(freedom > 0, freedom, np.nan))
+        np.multiply(classes.mean - overall.mean, classes.count / sizes[at], out=out.difference[at])
+
+    thread_map(summarise, range(len(trainings)))
+    return out
 
 
 def offsets(sd: Floats, sets: GeneSets, percent: float = 50.0) -> Floats:

@@ -13,6 +13,7 @@ from .._base.errors import InputError, check_choice, check_count, listing
 from .._base.threads import slices
 from .._base.types import Array, Floats, Ints, Matrix
 from ..ontology import as_ontology
+from ..ontology.genes import tidy_ids
 from ..stats.estimator import GeneEstimator, Training
 from ..stats.folds import Fold
 from ..stats.labels import encode_labels
@@ -178,8 +179,11 @@ class StAM(ClassifierMixin, GeneEstimator):
         if names is not None and (isinstance(ids, Mapping) or keyed):
             known = pd.Series(ids, dtype=object)
             found = known.index.astype(str).get_indexer(pd.Index(names))
-            if (found >= 0).any() or len(known) != len(names):
-                return np.where(found >= 0, known.to_numpy()[found], names)
+            if (found >= 0).any() or not keyed or len(known) != len(names):
+                # A step that collapses probes names its columns by gene; a number alone may be just a probe's.
+                genes = set(tidy_ids(known)) if (found < 0).any() else set()
+                own = [name if name in genes or not name.isdecimal() else None for name in names]
+                return np.where(found >= 0, known.to_numpy()[found], np.array(own, object))
         if np.ndim(ids) != 1 or len(ids) != self.n_features_in_:
             raise InputError(
                 f"gene_ids must hold one id for each of the {self.n_features_in_:,} columns of X, "
@@ -200,6 +204,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         rows = _subsample(codes, self.max_samples or len(codes), self.random_state)
         folds = centroid_folds(self.cv, codes, data.groups, self.random_state)
         folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
+        folds = [(train, test) for train, test in folds if len(test)]
         values = take_columns(take_rows(data.X, rows), annotated)
         sampled = Training(values, codes[rows], self.classes_, None if data.groups is None else data.groups[rows])
         diseases = _diseases(self.classes_, np.bincount(codes), self.positive)
@@ -320,8 +325,15 @@ class StAM(ClassifierMixin, GeneEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of right calls. With ``positive`` named, every other class counts as the rest."""
+        if self.positive is None:
+            return super().score(X, y, sample_weight)
+        called, disease = (np.asarray(labels).astype(str) == str(self.positive) for labels in (self.predict(X), y))
+        return float(np.average(called == disease, weights=sample_weight))
+
     def explain(self, X: Any, top: int | None = 10) -> pd.DataFrame:
-        """The symptoms that drive each sample's call, strongest first; ``top=None`` lists all.
+        """The symptoms that drive each sample's call: those it shows first, then by contribution; None lists all.
 
         A row has ``sample``, the symptom's ``node``, ``positive``, ``term``, ``name``, ``genes`` and ``weight``,
         its ``probability``, whether it is ``present``, and its ``contribution``. A sample's contributions add up
@@ -333,7 +345,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         shares = sparse.csr_array((np.arange(n)[:, None] == owner) * leaves["weight"].to_numpy())
         own = self.mixing_[self.nodes_.index.get_indexer(self.symptoms_.index)]
         both = self._mix(X, sparse.vstack([shares, own], "csr"))
-        order = np.argsort(-both[:, :n], axis=1, kind="stable")[:, : n if top is None else check_count("top", top)]
+        order = np.lexsort((-both[:, :n], both[:, n:] <= PRESENT))[:, : n if top is None else check_count("top", top)]
         rows, order = np.repeat(np.arange(len(both)), order.shape[1]), order.ravel()
         table = self.symptoms_[["positive", "term", "name", "genes", "weight"]].iloc[order].reset_index()
         samples = _sample_names(X)

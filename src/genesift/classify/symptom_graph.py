@@ -1,7 +1,6 @@
 """The graph of a structured classifier: its shape, the weights of its nodes, and their calibration."""
 
 from dataclasses import dataclass
-from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -35,41 +34,38 @@ class Graph:
 def build_graph(ontology: Ontology, direct: sparse.csr_array) -> Graph:
     """Give each term with genes of its own a leaf, drop empty branches, and replace single-child nodes by the child."""
     leaf_terms = np.flatnonzero(np.diff(direct.indptr))
-    below: list[set[int]] = [set() for _ in range(len(ontology))]
-    for leaf, term in enumerate(leaf_terms.tolist()):
-        below[term].add(leaf)
     roots = ontology.roots.tolist()
-    top = len(below)
-    below.append(set())
+    top = len(ontology)
     edges = np.concatenate([ontology.edges, [[root, top] for root in roots]])
+    edges = edges[np.argsort(edges[:, 1], kind="stable")]
+    lower, starts = edges[:, 0].tolist(), np.searchsorted(edges[:, 1], np.arange(top + 2)).tolist()
+    node_of = np.full(top + 1, -1)
+    node_of[leaf_terms] = np.arange(len(leaf_terms))
+    standing: list[int] = node_of.tolist()  # the node that stands for each term, or -1
     inner_terms: list[int] = []
-    families: list[list[int]] = []
-    last, node = -1, -1
-    for child, parent in edges[np.argsort(-edges[:, 0], kind="stable")].tolist():
-        if child != last:
-            last, family = child, below[child]
-            if len(family) > 1 or roots == [child]:
-                node = len(leaf_terms) + len(families)
-                inner_terms.append(child)
-                families.append(sorted(family))
-            else:
-                node = next(iter(family), -1)
-        if node >= 0:
-            below[parent].add(node)
+    children: list[int] = []
+    ends = [0]
+    root = roots[0] if len(roots) == 1 else top
+    for term in [*range(top - 1, -1, -1), *([top] if root == top else [])]:
+        if starts[term] == starts[term + 1] and term != root:
+            continue
+        family = {standing[child] for child in lower[starts[term] : starts[term + 1]]} | {standing[term]}
+        family.discard(-1)
+        if len(family) > 1 or term == root:
+            standing[term] = len(leaf_terms) + len(inner_terms)
+            inner_terms.append(term)
+            children += sorted(family)
+            ends.append(len(children))
+        elif family:
+            standing[term] = family.pop()
 
     terms = np.concatenate([leaf_terms, inner_terms]).astype(np.int64)
-    ids, extra = ontology.ids[terms], np.flatnonzero(np.isin(leaf_terms, inner_terms))
-    nodes = {"node": ids.copy(), "term": ids, "name": ontology.names[terms], "depth": ontology.depth[terms]}
-    nodes["node"][extra] += ":direct"
-    if len(roots) > 1:
-        families.append(sorted(below[top]))
-        added = {"node": ":root", "term": "", "name": "all terms", "depth": -1}
-        nodes = {key: np.append(values, added[key]) for key, values in nodes.items()}
+    ids, names = np.append(ontology.ids, ":root")[terms], np.append(ontology.names, "all terms")[terms]
+    index = ids.copy()
+    index[np.flatnonzero(np.isin(leaf_terms, inner_terms))] += ":direct"
+    nodes = {"term": ids, "name": names, "depth": np.append(ontology.depth, -1)[terms]}
     return Graph(
-        pd.DataFrame(nodes).set_index("node"),
-        direct[leaf_terms],
-        np.cumsum([0, *map(len, families)]),
-        np.fromiter(chain.from_iterable(families), np.int64),
+        pd.DataFrame(nodes, pd.Index(index, name="node")), direct[leaf_terms], np.array(ends), np.array(children)
     )
 
 
@@ -180,12 +176,15 @@ def redundancy(probabilities: Floats) -> float:
 
 
 def best_cutoff(probabilities: Floats, disease: Bools) -> float:
-    """The midpoint between neighbouring probabilities with the least balanced error; the middle one of ties."""
+    """Halfway between the cut with the least balanced error and the midpoint of the two classes' means.
+
+    The first alone is set by two extreme samples. It lies midway between neighbours, and is the middle one of ties.
+    """
     levels, level = np.unique(probabilities, return_inverse=True)
-    if len(levels) < 2:
+    if len(levels) < 2 or disease.all() or not disease.any():
         return 0.5
     missed, cleared = (np.cumsum(np.bincount(level[side], minlength=len(levels))) for side in (disease, ~disease))
     errors: Array = (missed * cleared[-1] - cleared * missed[-1])[:-1]
     ties = np.flatnonzero(errors == errors.min())
     at = ties[len(ties) // 2]
-    return float(levels[at : at + 2].mean())
+    return float(levels[at : at + 2].sum() + probabilities[disease].mean() + probabilities[~disease].mean()) / 4

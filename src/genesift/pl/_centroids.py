@@ -44,7 +44,9 @@ def centroid_cv(adata: AnnData, key: str = "shrunken_centroids", *, ax: Axes | N
     ax = axes(ax, 7, max(3.8, 0.2 * len(summary["classes"]) + 1.5))
     ax.plot(path["threshold"], path["cv_error"], "o-", color="black", markersize=3, label="all samples", zorder=3)
     for k, name in enumerate(summary["classes"]):
-        ax.plot(path["threshold"], path[f"error_{name}"], color=colour(k), linewidth=1.1, label=" " + label(name, 22))
+        ax.plot(
+            path["threshold"], path[f"error_{name}"], color=colour(k), linewidth=1.1, label=label(name, 22).lstrip("_")
+        )
     ax.set_ylabel("Cross-validation error")
     _threshold_axis(ax, path, summary["threshold"])
     return ax

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._base.errors import check_choice, check_count
-from ._style import GREY, SEQUENTIAL, axes, colour, label
 from ._centroids import message
+from ._style import GREY, SEQUENTIAL, axes, colour, label
 
 _NONE = "No molecular symptom was found."
 #: Where the tree ends, the two figures stand and the heatmap starts, as shares of the axes' width.
@@ -164,7 +164,7 @@ def stam_calibration(adata: AnnData, key: str = "stam", *, positive: Any = None,
 
 
 def symptom_drivers(adata: AnnData, sample: str, key: str = "stam", *, ax: Axes | None = None) -> Axes:
-    """The symptoms that add most to one sample's call. Outlines show the most that each could add.
+    """What the symptoms add to one sample's call, those it shows first. Outlines show the most that each could add.
 
     Examples
     --------

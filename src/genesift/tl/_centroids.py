@@ -13,7 +13,7 @@ from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import store
 from ._inputs import result_target, study, with_steps
-from ._unseen import accuracy_of, calls_table, labels_of
+from ._unseen import accuracy_of, calls_table, codes_of
 
 
 def shrunken_centroids(
@@ -76,7 +76,7 @@ def shrunken_centroids(
     fitted = fit_model(model, data.X, data.y, data.groups)
     last, classes = final_step(fitted), data.classes
     rows = last.cv_samples_
-    cv_calls = calls_table(data.samples[rows], data.y[rows], last.cv_proba_, classes, min_gap)
+    cv_calls = calls_table(data.samples[rows], data.codes[rows], last.cv_proba_, classes, min_gap)
     tables = {
         "genes": last.gene_table_,
         "path": last.path_,
@@ -92,10 +92,10 @@ def shrunken_centroids(
     units = None
     if test is not None:
         probabilities = fitted.predict_proba(expression(test, layer))
-        labels = labels_of(test, groupby, classes)
-        tables["calls"] = calls_table(test.obs_names, labels, probabilities, classes, min_gap)
+        codes = codes_of(test, groupby, classes)
+        tables["calls"] = calls_table(test.obs_names, codes, probabilities, classes, min_gap)
     elif unseen := refit_in_folds(model, data.X, data.y, data.groups, outer_cv, read_classes, n_jobs):
-        calls = calls_table(data.samples[unseen.rows], data.y[unseen.rows], unseen.values, classes, min_gap)
+        calls = calls_table(data.samples[unseen.rows], data.codes[unseen.rows], unseen.values, classes, min_gap)
         tables["calls"] = calls.assign(fold=unseen.folds)
         units = unseen.units
     if "calls" in tables:

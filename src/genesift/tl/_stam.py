@@ -1,5 +1,6 @@
 """Structured analysis over the Gene Ontology on an AnnData."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -8,38 +9,66 @@ import pandas as pd
 from anndata import AnnData
 from sklearn.base import clone
 
-from .._base.types import Array
+from .._base.types import Floats, Ints
 from ..classify.stam import StAM, against_rest
 from ..classify.symptom_tables import node_accuracy, stratify
-from ..classify.unseen import Unseen, read_symptoms, refit_in_folds
+from ..classify.unseen import read_symptoms, refit_in_folds
 from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import safe_key, store
 from ..io.ontology import load_gene_sets
 from ._gene_ids import gene_ids_of
 from ._inputs import Study, result_target, study, with_steps
-from ._unseen import accuracy_of, calls_table, labels_of
+from ._unseen import accuracy_of, calls_table, codes_of
 
 #: Beyond this many samples x nodes, only the roots and symptoms are stored, and three drivers a sample.
 _MOST_PROBABILITIES = 20_000_000
 
 
-def _refit_without(model: Any, last: StAM, data: Study, y: Array, outer_cv: Any, n_jobs: int | None) -> Unseen | None:
-    """Outer folds, each of which also refits the leaves of the final model."""
+@dataclass(frozen=True)
+class _Evidence:
+    """The unseen samples: their positions among all, their nodes' probabilities, their calls and their patients."""
+
+    source: str
+    rows: Ints
+    probabilities: Floats
+    calls: pd.DataFrame
+    units: Ints | None = None
+
+
+def _from_outer_folds(
+    model: Any, last: StAM, data: Study, nodes: pd.Index, cv: Any, n_jobs: int | None
+) -> _Evidence | None:
+    """Each fold has its own roots and refits the final model's leaves, which the final weights then mix."""
     leaves = last.nodes_.loc[last.nodes_["kind"] == "leaf", "positive"]
     priors = leaves.map(last.roots_.set_index("positive")["prior"]).astype(float)
     model = clone(model)
     positive = last.roots_["positive"].iloc[0] if len(last.roots_) == 1 else None
     final_step(model).set_params(track=list(leaves.index), positive=positive)
-    return refit_in_folds(model, data.X, y, data.groups, outer_cv, partial(read_symptoms, priors), n_jobs)
+    unseen = refit_in_folds(model, data.X, data.y, data.groups, cv, partial(read_symptoms, priors), n_jobs)
+    if unseen is None:
+        return None
+    classes, roots, own = np.split(unseen.values, np.cumsum([len(data.classes), len(last.roots_)]), axis=1)
+    values = (last.mixing_[last.nodes_.index.get_indexer(nodes)] @ own.T).T
+    values[:, nodes.get_indexer(pd.Index(last.roots_["node"]))] = roots
+    calls = calls_table(data.samples[unseen.rows], data.codes[unseen.rows], classes, data.classes)
+    return _Evidence("outer fold", data.rows[unseen.rows], values, calls.assign(fold=unseen.folds), unseen.units)
 
 
-def _held_out_nodes(last: StAM, unseen: Unseen, nodes: pd.Index) -> Array:
-    """Each fold's own roots and leaves; inner nodes mix those leaves with the final model's weights."""
-    roots, leaves = np.split(unseen.values[:, len(last.classes_) :], [len(last.roots_)], axis=1)
-    values = (last.mixing_[last.nodes_.index.get_indexer(nodes)] @ leaves.T).T
-    values[:, nodes.get_indexer(last.roots_["node"])] = roots
-    return values
+def _accuracy(last: StAM, nodes: pd.Index, evidence: _Evidence | None) -> pd.DataFrame:
+    """Sensitivity and specificity. A root is judged by its calls, for which each outer fold has its own cut-off."""
+    if evidence is None:
+        return node_accuracy(pd.DataFrame(columns=nodes, dtype=float), last.nodes_, np.empty(0, object))
+    known = evidence.calls["label"].notna().to_numpy()
+    calls, table = evidence.calls[known], pd.DataFrame(evidence.probabilities[known], columns=nodes)
+    for root in last.roots_.itertuples():
+        table[root.node] = (calls["predicted"] == root.positive).to_numpy(float)
+    return node_accuracy(table, last.nodes_, calls["label"].to_numpy())
+
+
+def _drivers(last: StAM, values: Any, names: pd.Index, top: int) -> pd.DataFrame:
+    found = last.explain(values, top).drop(columns="genes")
+    return found.assign(sample=np.repeat(names, len(found) // len(names)))
 
 
 def stam(
@@ -98,50 +127,39 @@ def stam(
     data, go = study(adata, groupby, layer, groups), load_gene_sets(ontology)
     source, ids = gene_ids_of(adata, go, gene_ids)
     ids = np.asarray(ids, object) if preprocess is None else dict(zip(adata.var_names, ids, strict=True))
-    classes, recode = against_rest(data.classes, np.arange(len(data.classes)), positive)
-    y = classes[recode[data.codes]]
-    positive = positive if len(classes) == len(data.classes) else str(positive)
+    given = data.classes
+    classes, recode = against_rest(given, np.arange(len(given)), positive)
+    data = replace(data, classes=classes, codes=recode[data.codes])
+    positive = positive if len(classes) == len(given) else str(positive)
     model = with_steps(preprocess, StAM(go, positive, ids, random_state=random_state, **options))
-    fitted = fit_model(model, data.X, y, data.groups)
+    fitted = fit_model(model, data.X, data.y, data.groups)
     last = final_step(fitted)
 
-    values = [prepared(fitted, expression(part, layer)) for part in (adata, test) if part is not None]
-    names = adata.obs_names if test is None else adata.obs_names.append(test.obs_names)
+    parts = [adata] if test is None else [adata, test]
+    values = [prepared(fitted, expression(part, layer)) for part in parts]
+    names = pd.Index(np.concatenate([part.obs_names for part in parts]), name="sample")
     large = len(names) * len(last.nodes_) > _MOST_PROBABILITIES
     nodes = last.nodes_.index
     nodes = nodes[nodes.isin([*last.roots_["node"], *last.symptoms_.index])] if large else nodes
     probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
-    labels, origin = np.full(len(names), None, object), np.full(len(names), "unlabelled", object)
-    labels[data.rows], origin[data.rows] = y, "training"
-    calls, units, judged, judged_labels = None, None, probabilities[:0], labels[:0]
-    if test is not None:
-        known = pd.Series(labels_of(test, groupby, data.classes))
-        labels[adata.n_obs :] = known.map(dict(zip(data.classes, classes[recode], strict=True))).to_numpy(object)
-        origin[adata.n_obs :] = "test"
-        calls = calls_table(test.obs_names, labels[adata.n_obs :], last.predict_proba(values[1]), classes)
-        rows = adata.n_obs + np.flatnonzero(known.notna())
-        judged, judged_labels = probabilities[rows], labels[rows]
-    elif unseen := _refit_without(model, last, data, y, outer_cv, n_jobs):
-        rows = data.rows[unseen.rows]
-        judged, judged_labels = _held_out_nodes(last, unseen, nodes), labels[rows]
-        probabilities[rows], origin[rows] = judged, "outer fold"
-        calls = calls_table(names[rows], labels[rows], unseen.values[:, : len(classes)], classes)
-        calls["fold"], units = unseen.folds, unseen.units
+    codes, origin = np.full(len(names), -1), np.full(len(names), "unlabelled", object)
+    codes[data.rows], origin[data.rows] = data.codes, "training"
+    if test is None:
+        evidence = _from_outer_folds(model, last, data, nodes, outer_cv, n_jobs)
+    else:
+        rows = np.arange(adata.n_obs, len(names))
+        codes[rows] = np.append(recode, -1)[codes_of(test, groupby, given)]
+        calls = calls_table(test.obs_names, codes[rows], last.predict_proba(values[1]), classes)
+        evidence = _Evidence("test", rows, probabilities[rows], calls)
+    if evidence is not None:
+        probabilities[evidence.rows], origin[evidence.rows] = evidence.probabilities, evidence.source
 
-    accuracy = node_accuracy(pd.DataFrame(judged, columns=nodes), last.nodes_, judged_labels)
-    if calls is not None:  # a root is judged by its calls, for which each outer fold has its own cut-off
-        known = calls[calls["label"].notna()]
-        called = pd.DataFrame({root.node: known["predicted"] == root.positive for root in last.roots_.itertuples()})
-        accuracy.update(node_accuracy(called.astype(float), last.nodes_, known["label"].to_numpy()))
-    table = pd.DataFrame(probabilities, pd.Index(names, name="sample"), nodes, copy=False)
-    strata = stratify(table, last.symptoms_, labels, last.roots_["positive"].to_numpy())
-    stratum = np.zeros(len(names), np.int64)
-    stratum[strata.pop("row")] = strata["stratum"]
-    drivers = []
-    for part, start in zip(values, (0, adata.n_obs), strict=False):
-        found = last.explain(part, 3 if large else 10).drop(columns="genes")
-        each = names[start : start + part.shape[0]]
-        drivers.append(found.assign(sample=np.repeat(each, len(found) // len(each))))
+    accuracy, labels = _accuracy(last, nodes, evidence), pd.Categorical.from_codes(codes, classes)
+    table = pd.DataFrame(probabilities, names, nodes, copy=False)
+    strata = stratify(table, last.symptoms_, labels.to_numpy(object), last.roots_["positive"].to_numpy())
+    samples = pd.DataFrame({"label": labels, "source": origin, "stratum": 0}, names)
+    samples.iloc[strata.pop("row").to_numpy(), 2] = strata["stratum"].to_numpy()
+    drivers = [_drivers(last, X, part.obs_names, 3 if large else 10) for X, part in zip(values, parts, strict=True)]
     tables = {
         "symptoms": last.symptoms_.join(accuracy),
         "nodes": last.nodes_.join(accuracy),
@@ -149,18 +167,16 @@ def stam(
         "roots": last.roots_,
         "calibration": last.calibration_,
         "probabilities": table,
-        "samples": pd.DataFrame(
-            {"label": pd.Categorical(labels, classes), "source": origin, "stratum": stratum}, table.index
-        ),
+        "samples": samples,
         "strata": strata,
         "drivers": pd.concat(drivers, ignore_index=True),
     }
     summary = data.summary | last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}
     summary["p_value"] = last.roots_["p_value"].min()
-    if calls is not None:
-        tables["calls"] = calls
-        summary |= accuracy_of(calls, "outer cross-validation" if test is None else "test set", units)
+    if evidence is not None:
+        tables["calls"] = evidence.calls
+        summary |= accuracy_of(evidence.calls, "outer cross-validation" if test is None else "test set", evidence.units)
     params = last.get_params(deep=False) | {
         "groupby": groupby,
         "ontology": repr(go),
@@ -172,8 +188,8 @@ def stam(
     }
     adata = result_target(adata, copy)
     store(adata, key_added, "stam", tables, params, summary, fitted)
-    own = table[last.symptoms_.index].iloc[: adata.n_obs]
+    own, samples = table[last.symptoms_.index].iloc[: adata.n_obs], samples.iloc[: adata.n_obs]
     adata.obsm[key_added] = own.rename(columns=safe_key).rename_axis(columns=None).set_axis(adata.obs_names)
-    names = pd.Series([f"{label} {n}" for label, n in zip(labels, stratum, strict=True)]).where(stratum > 0)
-    adata.obs[f"{key_added}_stratum"] = pd.Categorical(names[: adata.n_obs])
+    titles = samples["label"].astype(str) + " " + samples["stratum"].astype(str)
+    adata.obs[f"{key_added}_stratum"] = pd.Categorical(titles.where(samples["stratum"] > 0).to_numpy(object))
     return adata if copy else None

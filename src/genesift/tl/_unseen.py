@@ -6,34 +6,21 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._base.errors import InputError, listing
-from .._base.types import Array, Floats
-from ..classify.centroids import confident_calls
+from .._base.types import Array, Floats, Ints
+from ..classify.centroids import confident_codes
 from ..classify.metrics import accuracy_summary
-from ..stats.labels import encode_labels
-from ._inputs import column
+from ..classify.validation import Calls
+from ._calls import call_table, known_codes
 
 
-def labels_of(test: AnnData, groupby: str, classes: Array) -> Array:
-    """The test samples' labels, spelt as in training; None without a label."""
-    own = column(test.obs, groupby, "sample column of the test set:").to_numpy(object)
-    codes = encode_labels([*np.repeat(classes, len(own) + 1), *own]).codes
-    known, codes = codes[: -len(own) : len(own) + 1], codes[-len(own) :]
-    at = pd.Index(known).get_indexer(codes)
-    if ((at < 0) & (codes >= 0)).any():
-        raise InputError(
-            f"The test set has the class {listing(pd.unique(own[(at < 0) & (codes >= 0)]))}, which the training "
-            f"data lacks. Use the classes {listing(classes)}, or blank those labels."
-        )
-    return np.append(classes.astype(object), None)[at]
+def codes_of(test: AnnData, groupby: str, classes: Array) -> Ints:
+    """The test samples' classes; -1 without one."""
+    return known_codes(test, groupby, classes) if groupby in test.obs else np.full(test.n_obs, -1)
 
 
-def calls_table(samples: pd.Index, labels: Array, probabilities: Floats, classes: Array, min_gap: float = 0) -> Any:
-    """A row for each sample: ``label``, ``predicted`` and ``p_<class>``."""
-    table = pd.DataFrame(probabilities, pd.Index(samples, name="sample"), [f"p_{name}" for name in classes])
-    table.insert(0, "label", pd.Categorical(labels, classes))
-    table.insert(1, "predicted", pd.Categorical(confident_calls(probabilities, classes, min_gap), classes))
-    return table
+def calls_table(samples: pd.Index, codes: Ints, probabilities: Floats, classes: Array, min_gap: float = 0) -> Any:
+    """The table of calls that follows from probabilities."""
+    return call_table(Calls(confident_codes(probabilities, min_gap), probabilities, None), classes, codes, samples)
 
 
 def accuracy_of(calls: pd.DataFrame, source: str, units: Any = None) -> dict[str, Any]:
