@@ -143,8 +143,8 @@ class Problem:
         return order
 
     def ranking(self, scores: Floats, p_values: Callable[[], Floats] | None = None) -> Ranking:
-        """Rank by score. A gene that is constant or cannot be tested (NaN) comes last, with score 0 and p = 1."""
-        void = self.constant | np.isnan(scores)
+        """Rank by score. NaN marks a gene that is constant or cannot be tested: last, with score 0 and p = 1."""
+        void = np.isnan(scores)
         order = self.sort(np.where(void, -np.inf, scores))
         return Ranking(np.where(void, 0.0, scores), order, p_values and (lambda: np.where(void, 1.0, p_values())))
 

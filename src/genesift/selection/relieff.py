@@ -110,4 +110,5 @@ def relieff(whole: Problem) -> Ranking:
     def score(values: Floats, start: int, _: int, genes: slice) -> Floats:
         return _weighted_differences(values, start, mean[genes], _aligned(n), pairs, pair_weights)
 
-    return whole.ranking(np.concatenate(map_gene_blocks(score, problem.X, width)).round(14))
+    scores = np.concatenate(map_gene_blocks(score, problem.X, width)).round(14)
+    return whole.ranking(np.where(whole.constant, np.nan, scores))

@@ -34,4 +34,4 @@ def srss(problem: Problem) -> Ranking:
         Z = problem.standardised
         squares = Z.products(_eigengenes(Z, count)) ** 2 / Z.n_samples
         total += squares @ weights[1 : 1 + squares.shape[1]]
-    return problem.ranking(np.sqrt(total))
+    return problem.ranking(np.where(problem.constant, np.nan, np.sqrt(total)))

@@ -1,4 +1,7 @@
-"""Stepwise least squares on a class indicator, with one read of the matrix for each step."""
+"""Stepwise least squares on a class indicator, with one quick read of the matrix for each step.
+
+That read is in low precision, and only rules genes out; the few that could be best are then scored exactly.
+"""
 
 from itertools import zip_longest
 
@@ -6,7 +9,9 @@ import numpy as np
 from scipy import special
 
 from .._base.jit import jit
-from .._base.types import Floats, Ints
+from .._base.threads import slices
+from .._base.types import Array, Bools, Floats, Ints
+from ..stats.matrix import BLOCK_VALUES
 from .problem import TIE, Problem, Ranking, ordered
 
 _ENTER, _REMOVE, _MOST_GENES = 0.05, 0.10, 100
@@ -15,14 +20,33 @@ _NOTHING = 1e-10
 
 
 @jit
-def _best_genes(products: Floats, column: int, sign: float, free: Floats, floor: float, gain: Floats) -> float:
-    """Update each gene's unexplained sum of squares, and what it would explain of the residual; return the most."""
-    best = 0.0
+def _contenders(
+    along: Array,
+    match: Array,
+    sign: float,
+    free: Floats,
+    allowed: Bools,
+    n: int,
+    error: float,
+    least: float,
+    most: Floats,
+) -> None:
+    """Update each gene's unexplained sum of squares, and set ``most`` above 0 where it may explain the most.
+
+    ``along`` and ``match`` are rough products with the last direction and with the residual scaled to length 1.
+    ``least`` is the share of the residual that a gene must explain to enter.
+    """
+    slack, room = error * np.sqrt(n), 3 * error * n
     for g in range(len(free)):
-        free[g] -= sign * products[g, column] ** 2
-        gain[g] = products[g, column + 1] ** 2 / free[g] if free[g] > floor else 0.0
-        best = max(best, gain[g])
-    return best
+        free[g] -= sign * np.float64(along[g]) ** 2
+        most[g] = max(abs(match[g]) - slack, 0.0) ** 2 / (max(free[g], 0.0) + room) if allowed[g] else 0.0
+    bits, top = most.view(np.int64), 0  # these are not negative, so they compare as integers, which vectorises
+    for g in range(len(free)):
+        top = max(top, bits[g])
+    bits[0] = top
+    least = max(least, most[0])
+    for g in range(len(free)):
+        most[g] = (abs(match[g]) + slack) ** 2 - least * (free[g] - room) if allowed[g] else 0.0
 
 
 class _Regression:
@@ -36,26 +60,40 @@ class _Regression:
         self.problem, self.critical, self.n = problem, critical, len(problem.codes)
         self.y = (problem.codes == k) - np.mean(problem.codes == k)
         self.residual, self.direction, self.sign = self.y.copy(), np.zeros(self.n), 1.0
-        self.free, self.gain = np.where(problem.constant, 0.0, float(self.n)), np.empty(len(problem.constant))
+        self.allowed = ~problem.constant
+        self.free, self.hope = np.full(len(self.allowed), float(self.n)), np.empty(len(self.allowed))
         self.basis, self.inverse = np.zeros((_MOST_GENES, self.n)), np.zeros((_MOST_GENES, _MOST_GENES))
         self.effects = np.zeros(_MOST_GENES)
         self.genes: list[int] = []
 
-    def step(self, products: Floats, column: int) -> bool:
+    def step(self, along: Array, match: Array) -> bool:
         """Remove the weakest gene or enter the strongest; say whether to go on."""
-        best = _best_genes(products, column, self.sign, self.free, _NOTHING * self.n, self.gain)
-        k, left = len(self.genes), self.residual @ self.residual
+        Z, k, left = self.problem.standardised, len(self.genes), self.residual @ self.residual
+        df, critical = self.n - k - 2, self.critical[0, min(k + 1, _MOST_GENES)]
+        least = critical / (critical + max(df, 1))
+        _contenders(along, match, self.sign, self.free, self.allowed, self.n, Z.roughness, least, self.hope)
         if k:
             inverse = self.inverse[:k, :k]
             losses = (inverse @ self.effects[:k]) ** 2 / np.einsum("ij,ij->i", inverse, inverse)
-            if losses.min() * (self.n - k - 1) < self.critical[1, k] * left:
+            if losses.min() * (df + 1) < self.critical[1, k] * left:
                 self._remove(int(losses.argmin()))
                 return True
-        if k == _MOST_GENES or self.n - k - 2 < 1 or best * (self.n - k - 2) <= self.critical[0, k + 1] * (left - best):
+        genes = np.flatnonzero(self.hope > 0)
+        if k == _MOST_GENES or df < 1 or not len(genes):
             return False
-        tied = np.flatnonzero(self.gain >= best * (1 - 100 * TIE))
+        gains = np.concatenate([self._gains(genes[at]) for at in slices(len(genes), BLOCK_VALUES // self.n)])
+        if (best := gains.max()) <= least * left:
+            return False
+        tied = genes[gains >= best * (1 - 100 * TIE)]
         self._enter(tied if len(tied) == 1 else self.problem.sort(np.zeros(len(tied)), tied)[:1])
         return self.residual @ self.residual > _NOTHING**2 * self.n
+
+    def _gains(self, genes: Ints) -> Floats:
+        """By how much each gene would lower the residual sum of squares."""
+        values, basis = self.problem.standardised.rows(genes), self.basis[: len(self.genes)]
+        values -= values @ basis.T @ basis
+        free = np.einsum("ij,ij->i", values, values)
+        return np.where(free > _NOTHING * self.n, (values @ self.residual) ** 2 / free, 0.0)
 
     def _enter(self, gene: Ints) -> None:
         k, values = len(self.genes), self.problem.standardised.rows(gene)[0]
@@ -71,6 +109,7 @@ class _Regression:
         self.effects[k], self.sign = self.direction @ self.residual, 1.0
         self.residual -= self.effects[k] * self.direction
         self.genes.append(int(gene[0]))
+        self.allowed[gene] = False
 
     def _remove(self, at: int) -> None:
         """Turn the basis so that its last vector is all that the gene added, and drop that."""
@@ -80,7 +119,7 @@ class _Regression:
         self.inverse[: k - 1, :k] = np.delete(self.inverse[:k, :k], at, axis=0) @ turn
         self.direction, self.sign = self.basis[k - 1].copy(), -1.0
         self.residual += self.effects[k - 1] * self.direction
-        del self.genes[at]
+        self.allowed[self.genes.pop(at)] = True
 
 
 def stepwise(problem: Problem) -> Ranking:
@@ -91,9 +130,11 @@ def stepwise(problem: Problem) -> Ranking:
         _Regression(problem, k, critical) for k in range(problem.n_classes if problem.n_classes > 2 else 1)
     ]
     for _ in range(20 * _MOST_GENES):  # each step improves the fit; the bound is for cycles made of rounding
-        vectors = np.array([vector for fit in active for vector in (fit.direction, fit.residual)])
-        products = problem.standardised.products(vectors)
-        active = [fit for at, fit in enumerate(active) if fit.step(products, 2 * at)]
+        vectors = np.array(
+            [vector for fit in active for vector in (fit.direction, fit.residual / np.linalg.norm(fit.residual))]
+        )
+        products = problem.standardised.rough_products(vectors)
+        active = [fit for at, fit in enumerate(active) if fit.step(*products[2 * at : 2 * at + 2])]
         if not active:
             break
     in_turn = (gene for genes in zip_longest(*(fit.genes for fit in fits)) for gene in genes if gene is not None)

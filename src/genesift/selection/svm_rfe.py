@@ -29,6 +29,7 @@ def svm_rfe(whole: Problem) -> Ranking:
         cut = np.partition(importance, n_dropped - 1)[n_dropped - 1]
         weakest = np.flatnonzero(importance <= cut + 100 * TIE * abs(cut))
         order[n - n_dropped : n] = dropped = whole.sort(importance[weakest], remaining[weakest])[-n_dropped:]
+        dropped = np.sort(dropped)
         remaining = np.delete(remaining, np.searchsorted(remaining, dropped))
         gram -= Z.gram(dropped)
     order[0] = remaining[0]

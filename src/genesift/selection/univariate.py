@@ -93,15 +93,15 @@ def moderated_t(problem: Problem) -> Ranking:
     prior_df, prior = _variance_prior(within[df2 > 0] / df2[df2 > 0], df2[df2 > 0])
     variance = prior if np.isinf(prior_df) else (prior_df * prior + within) / (prior_df + df2)
     df = np.minimum(df2 + prior_df, df2.sum() if problem.n_classes == 2 else 1e12)
-    return _f_ranking(problem, between / df1 / variance, df1, df)
+    return _f_ranking(problem, np.where(problem.constant, np.nan, between / df1 / variance), df1, df)
 
 
 def kruskal(problem: Problem) -> Ranking:
     """The Kruskal-Wallis H, corrected for ties."""
-    count, n = problem.moments.count, problem.total.count[0]
-    ranked, df = problem.rank_sums(gaps=False), (count > 0).sum(axis=0) - 1.0
+    ranked = problem.rank_sums(gaps=False)
+    count, n, df = ranked.count, ranked.count.sum(axis=0), (ranked.count > 0).sum(axis=0) - 1.0
     spread = ((ranked.sums - count * (n + 1) / 2) ** 2 / np.maximum(count, 1)).sum(axis=0)
-    h = np.where(df > 0, 12 * spread * (n - 1) / (n * n * n - n - ranked.ties), np.nan)
+    h = np.where(df > 0, 12 * spread * (n - 1) / ((n * n - 1) * n - ranked.ties), np.nan)
     return problem.ranking(h, lambda: chi2_tail(h, df))
 
 
@@ -110,8 +110,11 @@ def ks(problem: Problem) -> Ranking:
 
     With more than two classes, its p-value is multiplied by their number, for having picked the best.
     """
-    count, n = problem.moments.count, problem.total.count[0]
-    gaps = problem.rank_sums(gaps=True).gaps
-    best = (gaps / np.maximum(count * (n - count), 1)[: len(gaps)]).argmax(axis=0)[None]
-    gap, size = np.take_along_axis(gaps, best, axis=0)[0], np.take_along_axis(count, best, axis=0)[0]
-    return problem.ranking(gap / (size * (n - size)), lambda: np.minimum(len(gaps) * ks_tail(gap, size, n - size), 1))
+    ranked = problem.rank_sums(gaps=True)
+    gaps, count, n = ranked.gaps, ranked.count, ranked.count.sum(axis=0)
+    gap, size = gaps[0], count[0]
+    if len(gaps) > 1:
+        best = (gaps / np.maximum(count * (n - count), 1)).argmax(axis=0)[None]
+        gap, size = np.take_along_axis(gaps, best, axis=0)[0], np.take_along_axis(count, best, axis=0)[0]
+    distance = np.where(ranked.ties == (n * n - 1) * n, np.nan, gap / (size * (n - size)))
+    return problem.ranking(distance, lambda: np.minimum(len(gaps) * ks_tail(gap, size, n - size), 1))

@@ -168,14 +168,20 @@ def read_only(values: Array) -> Array:
     return view
 
 
-def map_gene_blocks(function: Callable[[Floats, int, int, slice], R], X: Matrix, width: int = 0) -> list[R]:
+def map_gene_blocks(
+    function: Callable[[Floats, int, int, slice], R], X: Matrix, width: int = 0, wide: bool = False
+) -> list[R]:
     """Call ``function(values, start, stop, genes)`` on all cores, where ``values[:, start:stop]`` is ``X[:, genes]``.
 
     ``values`` is C-ordered, read-only float64, so a kernel is compiled once for every kind of in-memory input.
+    A function that reads each value once needs no cache, and asks for ``wide`` blocks: long rows stream faster.
     """
     direct = isinstance(X, np.ndarray) and X.dtype == np.float64 and X.flags.c_contiguous
     if sparse.issparse(X):
         X = X.tocsc()
+
+    if wide and direct:
+        width = max(-(-X.shape[1] // 8), BLOCK_VALUES // X.shape[0])
 
     def call(genes: slice) -> R:
         if direct:

@@ -62,26 +62,28 @@ def _merge(count: Floats, mean: Floats, squares: Floats, n: Floats, m: Floats, s
 
 
 @jit
-def _dense_moments(X: Floats, start: int, stop: int, codes: Ints, out: Floats, at: int) -> None:
-    """Sum about each class's first observed value, which avoids cancellation in a single pass."""
-    width = stop - start
-    for i in range(len(codes)):
-        if codes[i] < 0:
-            continue
-        row = X[i, start:stop]
-        count = out[0, codes[i], at : at + width]
-        origin = out[1, codes[i], at : at + width]
-        squares = out[2, codes[i], at : at + width]
-        total = out[3, codes[i], at : at + width]
-        for g in range(width):
-            x = row[g]
-            seen = x == x
-            first = x if seen and count[g] == 0 else origin[g]
-            step = x - first if seen else 0.0
-            origin[g] = first
-            count[g] += 1.0 if seen else 0.0
-            total[g] += step
-            squares[g] += step * step
+def _dense_moments(
+    X: Floats, start: int, rows: Ints, count: Floats, origin: Floats, squares: Floats, total: Floats
+) -> None:
+    """Sum one class about its first observed value, which avoids cancellation in a single pass."""
+    stop, last = start + len(count), len(rows) - 1
+    for g in range(len(count)):
+        origin[g] = X[rows[0], np.uint64(start + g)]
+    for g in range(len(count)):
+        at = 0
+        while origin[g] != origin[g]:
+            at += 1
+            origin[g] = X[rows[at], start + g] if at <= last else 0.0
+    for at in range(0, len(rows), 4):  # four rows at once keep four streams from memory in flight
+        a, b = X[rows[at], start:stop], X[rows[min(at + 1, last)], start:stop]
+        c, d = X[rows[min(at + 2, last)], start:stop], X[rows[min(at + 3, last)], start:stop]
+        for g in range(len(count)):
+            n, first, second = count[g], total[g], squares[g]
+            for x, real in (a[g], True), (b[g], at + 1 <= last), (c[g], at + 2 <= last), (d[g], at + 3 <= last):
+                seen = real & (x == x)
+                step = x - origin[g] if seen else 0.0
+                n, first, second = n + (1.0 if seen else 0.0), first + step, second + step * step
+            count[g], total[g], squares[g] = n, first, second
 
 
 @jit
@@ -123,7 +125,7 @@ def _centre(sums: Floats, start: int, stop: int) -> bool:
         squares, total = sums[2, k, start:stop], sums[3, k, start:stop]
         for g in range(stop - start):
             shift = total[g] / max(count[g], 1.0)
-            finite &= squares[g] < np.inf
+            finite &= (squares[g] < np.inf) & (abs(mean[g]) < np.inf)
             mean[g] += shift
             squares[g] = max(squares[g] - shift * total[g], 0.0)
     return finite
@@ -131,12 +133,14 @@ def _centre(sums: Floats, start: int, stop: int) -> bool:
 
 def _dense(X: Array, codes: Ints, n_classes: int) -> tuple[Floats, bool]:
     sums = np.zeros((4, n_classes, X.shape[1]))
+    members = {k: np.flatnonzero(codes == k) for k in np.unique(codes[codes >= 0])}
 
     def block(values: Floats, start: int, stop: int, genes: slice) -> bool:
-        _dense_moments(values, start, stop, codes, sums, genes.start)
+        for k, rows in members.items():
+            _dense_moments(values, start, rows, *sums[:, k, genes])
         return _centre(sums, genes.start, genes.stop)
 
-    return sums, all(map_gene_blocks(block, X))
+    return sums, all(map_gene_blocks(block, X, wide=True))
 
 
 def _sparse(X: Matrix, codes: Ints, n_classes: int) -> tuple[Floats, bool]:

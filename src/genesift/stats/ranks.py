@@ -12,8 +12,8 @@ from scipy import sparse
 
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
-from .._base.types import Array, Bools, Floats, Ints, Matrix
-from .matrix import STREAM_VALUES, Streamed, map_gene_blocks, read_only, take_columns
+from .._base.types import Array, Floats, Ints, Matrix
+from .matrix import STREAM_VALUES, Streamed, map_gene_blocks, read_only, refuse_infinite, take_columns
 from .sparse import csc_block
 
 _MAGNITUDE = np.int64(2**63 - 1)
@@ -25,7 +25,8 @@ _BLOCK_VALUES = 1 << 16
 class RankSums:
     """Statistics of the ranks of each gene's observed values."""
 
-    #: Classes x genes: the sum of mid-ranks.
+    #: Classes x genes: how many values there are, and the sum of their mid-ranks.
+    count: Floats
     sums: Floats
     #: The sum of t^3 - t over runs of t equal values.
     ties: Floats
@@ -42,12 +43,14 @@ def _ordered(bits: np.int64) -> np.int64:
 
 
 @jit
-def _dense_keys(bits: Ints, start: int, mask: int, exact: Ints, keys: Ints) -> None:
-    for first in range(0, len(bits), 8):
-        for g in range(np.uint64(len(keys))):
-            for i in range(np.uint64(first), np.uint64(min(first + 8, len(bits)))):
-                value = _ordered(bits[i, np.uint64(start) + g])
-                exact[g, i], keys[g, i] = value, value & ~mask | np.int64(i)
+def _dense_keys(bits: Ints, start: int, mask: int, keys: Ints) -> None:
+    row = np.empty(len(keys), np.int64)
+    for i in range(len(bits)):
+        values = bits[i, start : start + len(keys)]
+        for g in range(len(keys)):
+            row[g] = _ordered(values[g]) & ~mask | i
+        for g in range(len(keys)):
+            keys[g, i] = row[g]
 
 
 @jit
@@ -55,37 +58,64 @@ def _sparse_keys(bits: Ints, starts: Ints, mask: int, keys: Ints) -> None:
     for g in range(len(starts) - 1):
         values, packed = bits[starts[g] : starts[g + 1]], keys[starts[g] : starts[g + 1]]
         for i in range(len(values)):
-            values[i] = _ordered(values[i])
-            packed[i] = values[i] & ~mask | i
+            packed[i] = _ordered(values[i]) & ~mask | i
+
+
+@jit
+def _untied_pair(keys: Ints, labels: Ints, mask: int, first_size: int) -> tuple[int, int]:
+    """The first class's doubled rank sum and the gap, for two classes without ties: the common case, in registers."""
+    n, lead, area, gap = len(keys), 0, 0, 0
+    for at in range(n):
+        lead += n - first_size - n * labels[np.uint64(keys[at] & mask)]
+        area += lead
+        gap = max(gap, abs(lead))
+    return first_size * (n + 1) - 2 * area // n, gap
 
 
 @jit
 def _walk(
-    keys: Ints, exact: Ints, starts: Ints, labels: Ints, mask: int, sizes: Ints, n_gaps: int, out: Floats, redo: Bools
+    all_keys: Ints,
+    starts: Ints,
+    bits: Ints,
+    offsets: Ints,
+    stride: int,
+    all_labels: Ints,
+    mask: int,
+    sizes: Ints,
+    n_gaps: int,
+    out: Floats,
 ) -> None:
-    """Read sorted keys gene by gene. Samples that have no key hold zeros.
+    """Read sorted keys gene by gene; samples that have no key hold zeros.
 
-    ``labels`` has a class for each key, or one gene's worth for all. ``out`` is genes x (sums, gaps, ties).
+    Gene g's i-th value is ``bits[offsets[g] + i * stride]``. ``all_labels`` has a class for each key, or one gene's
+    worth for all. ``out`` is genes x (counts, sums, gaps, ties, state); the state is 1 to rank again, 2 for infinity.
     """
-    n_classes, one = len(sizes), np.uint64(1)
+    n_classes = len(sizes)
     work = np.empty((5, n_classes), np.int64)
     size, below, doubled, zeros, gap = work[0], work[1], work[2], work[3], work[4]
     for g in range(len(out)):
-        first, end = np.uint64(starts[g]), np.uint64(starts[g + 1])
-        base = first if len(labels) == len(keys) else np.uint64(0)
-        n = 0
+        keys = all_keys[starts[g] : starts[g + 1]]
+        own_labels = len(all_labels) == len(all_keys)
+        labels = all_labels[starts[g] * own_labels :]
+        n, end = 0, len(keys)
         for k in range(n_classes):
             size[k], zeros[k], below[k], doubled[k], gap[k] = sizes[k], sizes[k], 0, 0, 0
             n += sizes[k]
-        n_zeros = n - np.int64(end - first)
-        if n_zeros:
-            for at in range(first, end):
-                zeros[np.uint64(labels[at])] -= 1
-        while end > first and keys[end - one] | mask == _MAGNITUDE:
-            end -= one
-            size[labels[base + np.uint64(keys[end] & mask)]] -= 1
-            n -= 1
-        at, seen, ties = first, 0, 0.0
+        n_zeros = n - end
+        for at in range(end if n_zeros else 0):
+            zeros[np.uint64(labels[at])] -= 1
+        while end and keys[end - 1] | mask == _MAGNITUDE:
+            end, n = end - 1, n - 1
+            size[labels[keys[end] & mask]] -= 1
+        at, seen, ties = 0, 0, 0.0
+        state = 2 if end and (keys[0] <= mask - _INFINITY or keys[end - 1] >= _INFINITY) else 0
+        if n_classes == 2 and n and not n_zeros:
+            n_tied, following = 0, keys[1:]
+            for i in range(end - 1):
+                n_tied += keys[i] | mask == following[i] | mask
+            if not n_tied:
+                doubled[0], gap[0] = _untied_pair(keys[:end], labels, mask, size[0])
+                doubled[1], seen = n * (n + 1) - doubled[0], n
         while seen < n:
             if n_zeros and (at == end or keys[at] >= 0):
                 run, n_zeros = n_zeros, 0
@@ -93,27 +123,30 @@ def _walk(
                     doubled[k] += zeros[k] * (2 * seen + run + 1)
                     below[k] += zeros[k]
             else:
-                key, stop = keys[at], at + one
-                while stop < end and keys[stop] | mask == key | mask:
-                    redo[g] |= exact[first + np.uint64(keys[stop] & mask)] != exact[first + np.uint64(key & mask)]
-                    stop += one
-                run = np.int64(stop - at)
-                while at < stop:
-                    label = np.uint64(labels[base + np.uint64(keys[at] & mask)])
+                key, run = keys[np.uint64(at)], 1
+                while at + run < end and keys[np.uint64(at + run)] | mask == key | mask:
+                    other = keys[np.uint64(at + run)]
+                    first = bits[np.uint64(offsets[g] + (key & mask) * stride)]
+                    second = bits[np.uint64(offsets[g] + (other & mask) * stride)]
+                    state, run = max(state, _ordered(first) != _ordered(second)), run + 1
+                for i in range(np.uint64(at), np.uint64(at + run)):
+                    label = np.uint64(labels[np.uint64(keys[i] & mask)])
                     doubled[label] += 2 * seen + run + 1
                     below[label] += 1
-                    at += one
+                at += run
             seen += run
-            if run > 1:
-                ties += (float(run) * run - 1) * run
-            if n_gaps == 1:
-                gap[0] = max(gap[0], abs(below[0] * n - seen * size[0]))
-            else:
-                for k in range(n_gaps):
-                    gap[k] = max(gap[k], abs(below[k] * n - seen * size[k]))
+            ties += (float(run) * run - 1) * run
+            for k in range(n_gaps):
+                gap[k] = max(gap[k], abs(below[k] * n - seen * size[k]))
         for k in range(n_classes):
-            out[g, k], out[g, n_classes + k] = doubled[k] / 2, gap[k]
-        out[g, -1] = ties
+            out[g, k], out[g, n_classes + k], out[g, 2 * n_classes + k] = size[k], doubled[k] / 2, gap[k]
+        out[g, -2], out[g, -1] = ties, state
+
+
+def _spread(values: Floats) -> Floats:
+    """Whole numbers with the same order, ties, signs and gaps (NaN)."""
+    distinct, position = np.unique(np.append(values, 0.0), return_inverse=True)
+    return np.where(np.isnan(distinct[position]), np.nan, position - position[-1])[:-1]
 
 
 class _Ranker:
@@ -122,25 +155,33 @@ class _Ranker:
         self.sizes = np.bincount(codes, minlength=n_classes)
         self.mask = (1 << len(codes).bit_length()) - 1
 
-    def read(self, keys: Ints, exact: Ints, starts: Ints, labels: Ints) -> Floats:
-        out = np.empty((len(starts) - 1, 2 * len(self.sizes) + 1))
-        redo = np.zeros(len(out), bool)
-        _walk(keys, exact, starts, labels, self.mask, self.sizes, self.n_gaps, out, redo)
-        if not redo.any():
-            return out
-        for g in np.flatnonzero(redo):
-            values = exact[starts[g] : starts[g + 1]]
-            distinct, position = np.unique(values, return_inverse=True)
-            spread = (position - np.searchsorted(distinct, 0)) * (self.mask + 1)
-            values[:] = np.where(values == _MAGNITUDE, values, spread)
-            keys[starts[g] : starts[g + 1]] = np.sort(values & ~self.mask | np.arange(len(values)))
-        return self.read(keys, exact, starts, labels)
+    def read(self, keys: Ints, starts: Ints, values: Floats, offsets: Ints, stride: int, labels: Ints) -> Floats:
+        out, bits = np.empty((len(starts) - 1, 3 * len(self.sizes) + 2)), read_only(values.ravel().view(np.int64))
+        _walk(keys, starts, bits, offsets, stride, labels, self.mask, self.sizes, self.n_gaps, out)
+        if out[:, -1].max() == 2:
+            raise refuse_infinite()
+        return out
 
-    def dense(self, values: Floats, start: int, stop: int, genes: slice) -> Floats:
-        exact, keys = (np.empty((stop - start, len(values)), np.int64) for _ in range(2))
-        _dense_keys(read_only(values.view(np.int64)), start, self.mask, exact, keys)
+    def dense(self, values: Floats, start: int, stop: int, _: object = None) -> Floats:
+        keys = np.empty((stop - start, len(values)), np.int64)
+        _dense_keys(read_only(values.view(np.int64)), start, self.mask, keys)
         keys.sort(axis=1)
-        return self.read(keys.ravel(), exact.ravel(), np.arange(len(keys) + 1) * len(values), self.codes)
+        starts = np.arange(0, keys.size + 1, len(values))
+        out = self.read(keys.ravel(), starts, values, np.arange(start, stop), values.shape[1], self.codes)
+        if len(again := np.flatnonzero(out[:, -1])):
+            out[again] = self.dense(np.column_stack([_spread(values[:, start + g]) for g in again]), 0, len(again))
+        return out
+
+    def ragged(self, values: Floats, starts: Ints, labels: Ints) -> Floats:
+        keys = np.empty(len(values), np.int64)
+        _sparse_keys(values.view(np.int64), starts, self.mask, keys)
+        for first, end in pairwise(starts.tolist()):
+            keys[first:end].sort()
+        out = self.read(keys, starts, values, starts, 1, labels)
+        for g in np.flatnonzero(out[:, -1]):
+            own = slice(starts[g], starts[g + 1])
+            out[g] = self.ragged(_spread(values[own]), starts[g : g + 2] - starts[g], labels[own])
+        return out
 
     def sparse(self, block: Matrix) -> Floats:
         block.eliminate_zeros()
@@ -148,13 +189,8 @@ class _Ranker:
         for genes in slices(block.shape[1], _BLOCK_VALUES * block.shape[1] // max(block.nnz, 1)):
             starts: Array = block.indptr[genes.start : genes.stop + 1].astype(np.int64)
             stored = slice(starts[0], starts[-1])
-            starts -= starts[0]
-            exact = block.data[stored].astype(np.float64).view(np.int64)
-            keys = np.empty_like(exact)
-            _sparse_keys(exact, starts, self.mask, keys)
-            for first, end in pairwise(starts.tolist()):
-                keys[first:end].sort()
-            out.append(self.read(keys, exact, starts, self.codes.take(block.indices[stored])))
+            values, labels = block.data[stored].astype(np.float64), self.codes.take(block.indices[stored])
+            out.append(self.ragged(values, starts - starts[0], labels))
         return np.concatenate(out)
 
     def __call__(self, X: Matrix) -> Floats:
@@ -173,4 +209,5 @@ def rank_sums(X: Matrix, codes: Ints, n_classes: int, gaps: bool = True) -> Rank
     """Rank each gene's observed values. Every sample needs a class; ``gaps=False`` leaves those out."""
     n_gaps = 0 if not gaps else 1 if n_classes == 2 else n_classes
     out = np.ascontiguousarray(_Ranker(codes, n_classes, n_gaps)(X).T)
-    return RankSums(out[:n_classes], out[-1], out[n_classes : n_classes + n_gaps])
+    count, sums, found = out[:-2].reshape(3, n_classes, -1)
+    return RankSums(count, sums, out[-2], found[:n_gaps])
