@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._base.errors import InputError, check_choice, warn
+from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
 from .._base.types import FilePath
 from . import arff, cls, excel, gct, series_matrix, soft
@@ -60,13 +60,15 @@ def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, 
         from .r import read_r
 
         with reading(path, "an R file"):
-            return read_r(path, name=name)
+            return read_r(path, name=name, genes_in=hints.genes_in)
     adata = _read_tabular(path, hints, name, encoding)
     names.report_dates(adata.var.get("original_name", adata.var_names).dropna().tolist())
     if not np.isfinite(adata.X).all():
         n_missing, n_infinite = np.count_nonzero(np.isnan(adata.X)), np.count_nonzero(np.isinf(adata.X))
         if n_missing:
             logger.info("%s of %s values are missing", f"{n_missing:,}", f"{adata.X.size:,}")
+        if len(empty := adata.obs_names[np.isnan(adata.X).all(axis=1)]):
+            warn(f"{len(empty):,} sample(s) of {path} have no values at all: {listing(empty)}.")
         if n_infinite:
             warn(f"{path} holds {n_infinite:,} infinite value(s), as the logarithm of zero leaves. Replace them.")
     return adata
@@ -101,7 +103,7 @@ def read(
     groupby
         The name of the class labels. A row or column of that name is read as labels and settles the orientation.
     genes_in
-        The orientation of a plain table. By default genes are in rows, unless the sample sheet or labels say not.
+        The orientation of a plain table or R matrix. By default genes are in rows, unless the sample sheet or labels say not.
     name
         Which part of the file to read: an R object, a worksheet, or a platform of a GEO family.
     decimal

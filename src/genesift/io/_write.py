@@ -49,7 +49,7 @@ def write(
         Ends in ``.h5ad``, ``.zarr``, ``.rds``, ``.rda`` or ``.RData``, which keep the annotations; or in ``.gct``,
         ``.tsv``, ``.csv`` or ``.txt``, with genes in rows and optionally ``.gz``.
     layer
-        For the text formats: the layer to write in place of ``X``.
+        For the text formats and R files: the layer to write in place of ``X``.
     groupby
         For the text formats: a column of ``obs``. A table gets it as a row of labels, and a GCT as a CLS file.
     spreadsheet
@@ -86,7 +86,7 @@ def write(
         if ending in R_SUFFIXES:
             from .r import write_r
 
-            write_r(adata, target, **r_options)
+            write_r(adata, target, layer=layer, **r_options)
         elif ending == ".gct":
             write_gct(_matrix(adata, layer), adata.obs, adata.var, target, groupby)
         elif ending in _TEXT:

@@ -51,7 +51,7 @@ def read_sheets(data: bytes, name: str | None = None) -> dict[str, Grid]:
     if data.startswith(b"PK"):
         _check_size(data)
     try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         titles = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         if name is not None:
             check_choice("sheet", name, titles)

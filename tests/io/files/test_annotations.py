@@ -28,6 +28,7 @@ def read(save):
         SHEET.removeprefix("sample"),
         "Study 12\nExported,2024-01-31\n\n" + SHEET,
         "Exported,2024-01-31\n" + SHEET,
+        SHEET.replace("sample,status\n", "animal,status\n\nS9,ill\n"),
         SHEET.replace("status\n", "status\nS9,other\n\n") + "S1,ill\n,\n",
         "status,sample\nwell,S4\nill,S2\nwell,S3\nill,S1\n",
         ",sample,status,note\n1,S4,well\n2,S2,ill,seen twice\n3,S3,well\n4,S1,ill\n",
@@ -65,6 +66,7 @@ def test_unmatched_samples_are_listed_and_kept(read):
     ("sheet", "message"),
     [
         ("status\nill\nill\nwell\nwell\n", "never by position"),
+        ("partner,animal,status\nS2,S1,a\nS1,S2,b\nS4,S3,a\nS3,S4,b\n", "both hold the names"),
         (SHEET + "S1,well\n", "'S1' has 2 rows that disagree"),
         (SHEET.replace("S2,ill", "S2,ill,or well"), "line 3 has more cells"),
         (SHEET.removesuffix(",ill\n"), "cut short"),

@@ -104,6 +104,8 @@ def test_other_encodings_are_named_not_guessed(save, encoding):
         (CLEAN.replace("4,NA,1234.5", "low,low,low"), "'low' in line 3"),
         (ROWS.replace("NA,1.5", "A1,1.5"), "no header"),
         ("s1,s2\n10,20\n11,25\n", "No column holds gene ids"),
+        ("gene,sample,value\nA,s1,1.5\nA,s2,2\nB,s1,3\nB,s2,4\n", "long form"),
+        (CLEAN + "\n" + CLEAN.replace("s", "t"), "'t1' in line 6"),
         (HEAD, "no table of numbers"),
         ("gene;a;b\nA;1,5;2,5\nB;3.25;4,5\n", "'3.25' in line 3.*decimal"),
         ("gene;a;b\nA;1.234;25\nB;300;4\n", "'1.234' may have three decimals"),
@@ -209,7 +211,8 @@ def test_ids_that_excel_changed_are_reported(save, name):
 
 
 def test_a_sample_without_values_keeps_the_others_in_place(save):
-    adata = gs.read(save(",s1,s2,s3\nA,1.5,2,\nB,3,4,\n"))
+    with pytest.warns(gs.GenesiftWarning, match="no values at all: 's3'"):
+        adata = gs.read(save(",s1,s2,s3\nA,1.5,2,\nB,3,4,\n"))
     assert list(adata.obs_names) == ["s1", "s2", "s3"]
     assert_array_equal(adata.X, [[1.5, 3], [2, 4], [np.nan, np.nan]])
 

@@ -68,7 +68,7 @@ IDS = st.text("ab1é'\"=+-@,;\t #", min_size=1, max_size=6).map(lambda text: f"{
     st.sampled_from(["a.csv", "a.tsv", "a.gct"]),
 )
 def test_any_values_and_names_survive(tmp_path_factory, values, ids, name):
-    frame, path = pd.DataFrame(values, ids[:3], ids[3:]), tmp_path_factory.getbasetemp() / name
+    frame, path = pd.DataFrame(values, ids[:3], ids[3:]), tmp_path_factory.mktemp("names") / name
     gs.write(anndata.AnnData(frame), path)
     back = gs.read(path, decimal=".")
     assert [*back.obs_names, *back.var_names] == ids

@@ -55,14 +55,11 @@ def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
     """Samples may be called 1, 2, 3, but a first row of measurements is no header."""
     cells, values = grid.row(row), grid.plain[row, numeric]
     corner = names.key(cells[0])
-    if (
-        not corner
-        or any(
-            names.ANY_ID.fullmatch(names.key(cell)) or names.DESCRIPTION.fullmatch(cell.lower()) for cell in cells[:5]
-        )
-        or grid.lengths[row] < grid.lengths[-1]
-        or (len(values) > 3 and (np.diff(values) > 0).all() and not (values % 1).any())
-    ):
+    headed = any(names.ANY_ID.fullmatch(word) or names.DESCRIPTION.fullmatch(word) for word in names.keys(cells[:5]))
+    numbering = not (values % 1).any() and len(set(values)) == len(values)
+    rising = len(values) > 3 and (np.diff(values) > 0).all()
+    fractions = corner.isalpha() and (grid.plain[row + 1 : row + 4, numeric] % 1 > 0).mean() > 0.5
+    if not corner or headed or grid.lengths[row] < grid.lengths[-1] or (numbering and (rising or fractions)):
         return
     raise InputError(
         f"The table has no header: its first row, {grid.line(row)}, holds {listing(cells, 4)}. Add a row of "
@@ -161,10 +158,9 @@ def find_body(grid: Grid) -> Body:
     # Further down, a row of text is labels only at the very end or under a telling name. Else it is damage.
     last = below[n_numbers[below] > 0].max(initial=0)
     for position in np.flatnonzero((n_texts[below] > 1) & (n_numbers[below] == 0))[:_TOP]:
-        name = names.key(grid.row(below[position], 0)[0])
-        labelled[position] |= below[position] > last or bool(
-            names.SAMPLE_FIELD.fullmatch(name) or names.ANY_ID.fullmatch(name)
-        )
+        cells = grid.row(below[position])
+        telling = names.SAMPLE_FIELD.fullmatch(names.key(cells[0])) or cells == grid.row(header_row)
+        labelled[position] |= below[position] > last or bool(telling)
     above = [row for row in candidates if row < header_row]
     value_rows, text_rows = below[~labelled], np.union1d(below[labelled], above).astype(np.int64)
     if not len(value_rows):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from anndata import AnnData
@@ -29,7 +30,7 @@ class Hints:
     """What the caller knows about a table."""
 
     groupby: str | None = None
-    genes_in: str | None = None
+    genes_in: Literal["rows", "columns"] | None = None
     decimal: str | None = None
     #: Tells which of some names the sample sheet has.
     in_sheet: Callable[[Sequence[str]], Bools] | None = None
@@ -91,7 +92,7 @@ def _label_column(grid: Grid, body: Body, others: list[int], numeric: Bools, id_
         unknown = not (numeric[j] or of_genes or names.GENE_FIELD.fullmatch(word) or names.COMPANION.fullmatch(word))
         if named or (unknown and (wide or of_samples)):
             cells = grid.raw(body.rows, j)
-            measured = numeric[j] and (grid.plain[body.rows, j] % 1 > 0).any()
+            measured = numeric[j] and (len(others) < 3 or len(set(cells)) > 12 or (grid.plain[body.rows, j] % 1).any())
             if not measured and 1 < len(set(cells)) <= min(n_rows - 1 if named else n_rows / 2, 50):
                 return body.header[j]
     return None
@@ -166,7 +167,7 @@ def _value_columns(
         j, kinds = kept[position], grid.kinds[rows, kept[position]]
         like_values = names.family(header[j]) == usual
         if not (kinds == TEXT).any():  # nothing but missing values
-            holds_values[position] = like_values or (j > measured[0] and ((kinds != BLANK).any() or j < measured[-1]))
+            holds_values[position] = like_values or kinds.any() or (j > measured[0] and j < measured[-1])
         elif (kinds > BLANK + 1).sum() > (kinds == TEXT).sum() or (like_values and genes_in_rows):
             holds_values[position] = like_values or measured[0] < j < measured[-1]  # its text is then refused
     return kept[holds_values], list(kept[~holds_values])
@@ -209,6 +210,8 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     about_rows = [(header[j] or f"column_{j + 1}", grid.column(j, rows)) for j in beside]
     about_columns = _label_rows(grid, label_rows, columns, id_column or 0, column_names)
     values = grid.values(rows, columns, column_names, hints.decimal)
+    if len(columns) == 1 and beside and len(set(ids)) <= len(ids) / 2:
+        raise InputError("It is in long form, with one value to a row. Pivot it to a row for each gene.")
     if about_rows or about_columns:
         logger.info("Kept as annotations, not values: %s", listing(name for name, _ in about_rows + about_columns))
     if genes_in_rows:

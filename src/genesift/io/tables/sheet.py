@@ -88,6 +88,11 @@ def id_column(
             merit *= 2
         elif not titles and cells[min(rows)].isdecimal():  # perhaps only row numbers
             merit /= 2
+        if merit == best[0] and matches != best[2] and len(rows) > max(1, len(wanted) / 2):
+            raise InputError(
+                f"Its columns {best[1] + 1} and {column + 1} both hold the names, in different rows. Head the right "
+                "one 'sample' or 'id'."
+            )
         if merit > best[0]:
             best = (merit, column, matches, len(rows))
         if merit >= 2 * len(wanted):
@@ -109,7 +114,15 @@ def _header_row(grid: Grid, above: Ints, column: int, first: int) -> int | None:
             bool(grid.filled[row + 1]) and grid.filled[row + 1 : first].all(),
         )
 
-    return max(above[:100], key=merit, default=None)
+    def is_data(row: int) -> bool:
+        """A column's name does not come back among its values."""
+        later = np.arange(first, min(first + 1000, grid.height))
+        cells = grid.row(row)
+        recurs = (cells[j] in grid.column(j, later) for j in np.flatnonzero(needed)[:20] if j != column and cells[j])
+        return not names.ANY_ID.fullmatch(names.key(cells[column])) and any(recurs)
+
+    ranked = sorted(above[:100].tolist(), key=merit, reverse=True)
+    return next((row for row in ranked if not is_data(row)), None)
 
 
 def read_sheet(grid: Grid, column: int, matches: list[list[int]]) -> Sheet:
