@@ -104,14 +104,11 @@ def test_carriers_and_p_value_follow_from_the_pattern(dna):
 def test_shuffled_promoters_and_random_clusters_give_nothing(cho, yeast_promoters):
     rng = np.random.default_rng(0)
     own = {name: yeast_promoters[name] for name in cho.var["orf"].str.upper() if name in yeast_promoters}
-    best = []
-    for _ in range(2):
-        shuffled = {name: "".join(rng.permutation(list(text))) for name, text in own.items()}
-        cho.var["random"] = rng.permutation(cho.var["phase"])
-        for table in found(cho, shuffled, "phase"), found(cho, yeast_promoters, "random"):
-            best += table.query("rank == 1")["p_value"].tolist()
-    assert len(best) == 20
-    assert np.mean(np.array(best) <= 0.05) <= 0.05
+    shuffled = {name: "".join(rng.permutation(list(text))) for name, text in own.items()}
+    cho.var["random"] = rng.permutation(cho.var["phase"])
+    for table in found(cho, shuffled, "phase"), found(cho, yeast_promoters, "random"):
+        assert table["cluster"].nunique() == 5
+        assert table["q_value"].min() > 0.05
 
 
 @pytest.mark.parametrize("difference", ["length", "GC"])
@@ -132,6 +129,7 @@ def test_longer_or_gc_richer_promoters_are_no_motif(dna, difference):
     assert stats.hypergeom.sf(row["n_overlap"] - 1, 500, row["n_carriers"], 200) < 1e-6 < 0.01 < row["p_value"]
 
 
+@pytest.mark.filterwarnings("ignore:There are hardly any")
 def test_controls_widen_when_a_cluster_is_all_the_genes(dna):
     adata, promoters = dna.study()
     only = adata[:, :40].copy()
@@ -139,7 +137,8 @@ def test_controls_widen_when_a_cluster_is_all_the_genes(dna):
         top = found(only, given).iloc[0]
         assert (top["consensus"], top["control"]) == ("GGATTACC", control)
         assert top["q_value"] < 1e-6
-    assert found(*dna.study(n_genes=40, n_planted=0))["q_value"].min() > 0.05
+    with pytest.warns(gs.GenesiftWarning, match="simulated"):
+        assert found(*dna.study(n_genes=40, n_planted=0))["q_value"].min() > 0.05
 
 
 def test_same_numbers_for_any_jobs_gene_order_and_letter_case(dna):

@@ -42,6 +42,7 @@ def test_results_survive_h5ad_and_are_drawn(dna, tmp_path):
         ax.figure.canvas.draw()
 
 
+@pytest.mark.filterwarnings("ignore:There are hardly any")
 def test_clusters_too_small_to_search_give_empty_results(dna, tmp_path):
     adata, promoters = dna.study(n_cluster=3, n_genes=7, n_planted=3)
     with pytest.warns(gs.GenesiftWarning, match="Skipped 2"):

@@ -116,14 +116,16 @@ def close_pairs(X: Matrix, columns: Ints, percentile: float, seed: int) -> Neigh
 
 
 @jit
-def _running_pairs(bits: Array, orders: Ints) -> Array:
-    """For each row of genes, the number of close pairs among its first 1, 2, ... genes."""
-    pairs = np.empty(orders.shape, np.int64)
-    for draw in range(len(orders)):
+def _running_pairs(bits: Array, order: Ints, uniform: Floats) -> Array:
+    """Draw genes without replacement, by a row of ``uniform``; count the close pairs among the first 1, 2, ..."""
+    pairs = np.empty(uniform.shape, np.int64)
+    for draw in range(len(uniform)):
         members = np.zeros(bits.shape[1], np.uint64)
         total = np.uint64(0)
-        for n in range(orders.shape[1]):
-            gene = orders[draw, n]
+        for n in range(uniform.shape[1]):
+            pick = n + int(uniform[draw, n] * (len(order) - n))
+            gene = order[pick]
+            order[pick], order[n] = order[n], gene
             for j in range(len(members)):  # the compiler turns these lines into one instruction that counts bits
                 x = bits[gene, j] & members[j]
                 x -= (x >> np.uint64(1)) & np.uint64(0x5555555555555555)
@@ -138,8 +140,7 @@ def _running_pairs(bits: Array, orders: Ints) -> Array:
 def _random_pairs(task: tuple[int, int], bits: Array, sizes: Ints) -> Ints:
     """Draws x sizes: close pairs in random sets. One ordering serves every size."""
     n_draws, rng = task[0], np.random.default_rng(task[1])
-    orders = np.array([rng.choice(len(bits), sizes.max(initial=1), replace=False) for _ in range(n_draws)])
-    return _running_pairs(bits, orders)[:, sizes - 1]
+    return _running_pairs(bits, np.arange(len(bits)), rng.random((n_draws, sizes.max(initial=1))))[:, sizes - 1]
 
 
 def close_members(neighbours: Neighbours, members: Bools) -> Ints:

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from .._base.errors import check_choice
+from .._base.errors import check_choice, warn
 from .._base.seeds import child_seeds
 from .._base.types import Bools, Floats, Ints
 from .sequences import Markov, Sequences
 
-#: With fewer other promoters than this, a cluster is compared with the next wider background.
-MIN_CONTROLS = 20
+#: With fewer other promoters than these, a cluster is compared with the next wider background.
+MIN_CONTROLS = {"genes": 20, "all": 5}
 _SIMULATED = 2000
 #: Mean lengths this close count as equal. Matching on a few bases could leave a cluster without any control.
 _LENGTH_TOLERANCE = 0.1
@@ -123,12 +123,16 @@ def comparisons(
     check_choice("background", background, ["genes", "all"])
     sizes = {"genes": n_measured, "all": len(texts)} if background == "genes" else {"all": len(texts)}
     chosen = [
-        next((name for name, size in sizes.items() if size - len(cluster) >= MIN_CONTROLS), "simulated")
+        next((name for name, size in sizes.items() if size - len(cluster) >= MIN_CONTROLS[name]), "simulated")
         for cluster in clusters
     ]
     real = list(texts if "all" in chosen else texts[:n_measured])
     simulated = []
     if "simulated" in chosen:
+        warn(
+            "There are hardly any promoters outside the cluster, so it is compared with simulated sequences, and "
+            "motifs common to all promoters count too. Give the promoters of other genes as well."
+        )
         lengths = np.resize([len(text) for text in texts[:n_measured]], _SIMULATED)
         # A child seed: promoters that the user simulated from the same seed must not come back as their own controls.
         rng = np.random.default_rng(child_seeds(seed, 1))
