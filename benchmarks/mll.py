@@ -37,7 +37,12 @@ def contrasts(everything: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray, n
         yield f"bundled, {name}", bundled.X, (bundled.obs["mol.biol"] == name).to_numpy(), bundled.var["entrez"]
     yeoh = gs.read(DATA / "yeoh" / "galgo_ALL.rda")
     for name in ["MLL", "E2A.PBX1", "Hyperdip.50", "T.ALL", "TEL.AML1"][: 5 if everything else 1]:
-        yield f"Yeoh, {name}", yeoh.X, yeoh.obs_names.str.startswith(name), bundled.var["entrez"].reindex(yeoh.var_names)
+        yield (
+            f"Yeoh, {name}",
+            yeoh.X,
+            yeoh.obs_names.str.startswith(name),
+            bundled.var["entrez"].reindex(yeoh.var_names),
+        )
 
 
 def pamr_errors(X: np.ndarray, plan: np.ndarray) -> list[float]:

@@ -21,7 +21,7 @@ _BATCH = 512
 def distance_from(X: Matrix, centre: Floats) -> Matrix:
     """``|X - centre| - |centre|``. The shift changes no contrast, and keeps zeros zero."""
     if isinstance(X, Streamed):
-        return map_rows(X, partial(distance_from, centre=centre))
+        return map_rows(partial(distance_from, centre=centre), X)
     if not sparse.issparse(X):
         return np.abs(X - centre) - np.abs(centre)
     X = X.tocsr().astype(np.float64)
