@@ -103,7 +103,7 @@ def read(
     groupby
         The name of the class labels. A row or column of that name is read as labels and settles the orientation.
     genes_in
-        The orientation of a plain table or R matrix. By default genes are in rows, unless the sample sheet or labels say not.
+        The orientation of a plain table or R matrix. By default a sample sheet or labels settle it, else ``"rows"``.
     name
         Which part of the file to read: an R object, a worksheet, or a platform of a GEO family.
     decimal

@@ -65,7 +65,9 @@ def read_arff(data: bytes, hints: Hints) -> AnnData:
     if not len(rows) or not numeric.any():
         raise InputError("It has no rows of numeric attributes. Export it again, with its data.")
     grid.check_lengths(rows, len(titles), len(titles))
-    fields = {j: ["" if cell == "?" else cell for cell in grid.column(j, rows)] for j in np.flatnonzero(~numeric)}
+    fields = {
+        j: ["" if cell == "?" else cell for cell in grid.column(j, rows)] for j in np.flatnonzero(~numeric).tolist()
+    }
     naming = (j for j in fields if kinds[j].lower() == "string" or names.ANY_ID.fullmatch(names.key(titles[j])))
     id_field = next((j for j in naming if len(set(fields[j])) == len(rows) and not hints.is_label(titles[j])), None)
     ids = [str(number) for number in range(1, len(rows) + 1)] if id_field is None else fields.pop(id_field)

@@ -57,7 +57,7 @@ def read_sheets(data: bytes, name: str | None = None) -> dict[str, Grid]:
             check_choice("sheet", name, titles)
         grids = {}
         for title in titles if name is None else [name]:
-            sheet = book.get_sheet_by_name(title)
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
             rows = [list(map(_text, row)) for row in sheet.to_python()]
             grids[title] = Grid.of_rows(rows, first_line=sheet.start[0] + 1 if sheet.start else 1)
     except BaseException as error:

@@ -43,7 +43,8 @@ class SampleSheet:
 
     def has(self, samples: Sequence[str]) -> Bools:
         """Which of some names the sheet has one row for."""
-        found = self._best(samples)[2]
+        with reading(self.name, "a sample sheet"):
+            found = self._best(samples)[2]
         return np.array([len(rows) == 1 and rows != [0] for rows in found] or [False] * len(samples), dtype=bool)
 
     def _best(self, samples: Sequence[str]) -> tuple[Grid | None, int, list[list[int]]]:
@@ -57,11 +58,9 @@ class SampleSheet:
         adata.obs = merge(adata.obs, added)
 
     def _by_position(self, obs: pd.DataFrame, groupby: str | None) -> pd.DataFrame:
-        for column in self.in_order.values() or [[]]:
-            if len(column) != len(obs):
-                raise InputError(
-                    f"It has {len(column)} labels for {len(obs)} samples. Give the CLS file of this matrix."
-                )
+        for count in list(map(len, self.in_order.values())) or [0]:
+            if count != len(obs):
+                raise InputError(f"It has {count} labels for {len(obs)} samples. Give the CLS file of this matrix.")
         frame = pd.DataFrame(self.in_order, index=obs.index)
         return frame.rename(columns={"class": groupby}) if groupby and groupby not in obs else frame
 

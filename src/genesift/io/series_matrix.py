@@ -28,7 +28,8 @@ def read_header(data: bytes) -> tuple[dict[str, list[str]], list[str], list[geo.
     stop = data.find(_BEGIN)
     if stop < 0:
         raise geo.cut_short(_BEGIN.decode())
-    series, rows = defaultdict(list), []
+    series: dict[str, list[str]] = defaultdict(list)
+    rows = []
     for line in geo.lines_of(data[:stop]):
         field, *cells = _cells(line)
         if field.startswith("!Series_"):

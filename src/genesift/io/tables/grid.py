@@ -183,7 +183,7 @@ class Grid:
                 f"Its {self.line(short[0])} has {self.lengths[short[0]]:,} cells, not {least:,}. The file is cut "
                 "short, or a cell was deleted: export it again, with NA for missing values."
             )
-        long = rows[self.kinds[:, most:].any(axis=1)[rows]]
+        long = rows[tally(self.kinds[:, most:] != BLANK, 1)[rows] > 0]
         if len(long):
             raise InputError(
                 f"Its {self.line(long[0])} has more cells than the header has names. Name every column, and put "
@@ -215,7 +215,7 @@ class Grid:
                 i, j = np.unravel_index(np.argmax(cells), cells.shape)
                 others = f" (nor are {cells.sum() - 1:,} more cells)" if cells.sum() > 1 else ""
                 raise InputError(
-                    f"{self.raw(rows[i], columns[j])[0][:60]!r} in {self.line(rows[i])}, column {names[j]!r} is "
+                    f"{self.raw(rows[i], columns[j])[0][:60]!r} in {self.line(rows[i])}, column {names[int(j)]!r} is "
                     f"not a number{others}. {remedy}"
                 )
 

@@ -183,7 +183,7 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     numeric = (n_numbers > 0) & (n_numbers >= n_texts)
     used = np.flatnonzero((n_numbers + n_texts > 0) | np.array(header, dtype=object).astype(bool))
     id_column = _id_column(grid, body, used, numeric, hints)
-    last_named = max((j for j in used if header[j]), default=0)
+    last_named = max((int(j) for j in used if header[j]), default=0)
     grid.check_lengths(rows, 0, max(last_named, id_column or 0) + 1)
     ids = [] if id_column is None else grid.column(id_column, rows)
     others = [j for j in used.tolist() if j != id_column]

@@ -111,7 +111,7 @@ def _header_row(grid: Grid, above: Ints, column: int, first: int) -> int | None:
             len(set(titles)) >= max(needed.sum() - 1, 1),
             bool(names.ANY_ID.fullmatch(names.key(cells[column]))) and len(titles) > 1,
             not cells[0].startswith(COMMENT),
-            bool(grid.filled[row + 1]) and grid.filled[row + 1 : first].all(),
+            bool(grid.filled[row + 1 : first + 1].all()),
         )
 
     def is_data(row: int) -> bool:
