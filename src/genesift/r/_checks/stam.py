@@ -1,0 +1,172 @@
+"""The structured analysis against a reference implementation in R."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+
+from ..._base.errors import check_choice, check_count
+from ..._base.types import Array
+from ...get import expression
+from ...io.ontology import load_gene_sets
+from ...ontology import Ontology
+from ...stats.matrix import as_matrix
+from ...tl._gene_ids import gene_ids_of
+from .old_run import agreement, read_old_run
+from .pamr import fold_ids
+from .result import CheckResult, Comparison, compare, count_mismatches
+from .session import Data, dense_data, run_in_r
+from .subtree import small_part
+
+_NOT_STAM = (
+    "The R side is genesift's own reference implementation, with real pamr at every leaf. "
+    "It is not Bioconductor's stam package, which is retired."
+)
+
+
+def _two_classes(data: Data, positive: Any) -> tuple[Data, Any]:
+    """With more than two classes, one against the rest. Also give the disease class, if it is known."""
+    if positive is not None:
+        check_choice("positive class", positive, data.classes.tolist())
+    if len(data.classes) == 2:
+        return data, positive
+    code = 0 if positive is None else data.classes.tolist().index(positive)
+    name = str(data.classes[code])
+    classes, notes = np.array([f"not {name}", name], object), [*data.notes, f"The classes are {name!r} and the rest."]
+    return replace(data, codes=(data.codes == code).astype(np.int64), classes=classes, notes=notes), name
+
+
+def _reference(model: Any, part: Ontology, ids: Array, data: Data, folds: Array) -> dict[str, Any]:
+    """Run the reference on the same terms, annotations and folds, and give its nodes our ids."""
+    match = part.match(ids)
+    terms, columns = match.direct.nonzero()
+    theirs = run_in_r(
+        "stam",
+        x=data.X,
+        ill=data.classes[data.codes] == model.roots_["positive"].iloc[0],
+        folds=folds,
+        n_terms=len(part),
+        edges=pd.DataFrame(part.edges + 1, columns=["child", "parent"]),
+        annotations=pd.DataFrame({"term": terms + 1, "column": columns + 1}),
+        genes=match.genes,
+        delta=model.delta,
+        max_symptoms=model.max_symptoms,
+        alpha=model.alpha,
+    )
+    names = {f"{n}{end}": f"{term}{end}" for n, term in enumerate(part.ids, 1) for end in ("", ":direct")}
+    theirs["nodes"] = theirs["nodes"].rename(index=names)
+    edges = theirs["edges"] if len(theirs["edges"]) else pd.DataFrame(columns=["parent", "child", "weight"])
+    theirs["edges"] = edges.set_index(["parent", "child"]).rename(index=names)["weight"]
+    return theirs
+
+
+def _same_names(quantity: str, ours: pd.Index, theirs: pd.Index) -> Comparison:
+    either = ours.union(theirs)
+    return count_mismatches(quantity, either.isin(ours), either.isin(theirs))
+
+
+def _comparisons(model: Any, data: Data, theirs: dict[str, Any]) -> list[Comparison]:
+    nodes, edges = theirs["nodes"], theirs["edges"]
+    leaf, survives = nodes["is_leaf"].to_numpy(bool), nodes["share"].notna().to_numpy()
+    ours, root = model.nodes_.reindex(nodes.index), model.roots_.iloc[0]
+    held_out = model.cv_nodes_.reindex(columns=nodes.index).to_numpy()[np.argsort(model.cv_samples_)]
+    fitted = model.predict_nodes(data.X).reindex(columns=nodes.index).to_numpy()
+    r_held_out, r_fitted = (theirs[part].reshape(fitted.shape) for part in ("held_out", "fitted"))
+    our_leaves = model.nodes_.index[model.nodes_["kind"] == "leaf"]
+    our_survivors = model.nodes_.index[model.nodes_["survives"] & (len(model.symptoms_) > 0)]
+    rows = [
+        _same_names("leaves of the graph", our_leaves, nodes.index[leaf]),
+        compare("leaf thresholds", ours["threshold"][leaf], nodes["threshold"][leaf]),
+        compare("leaf probabilities, out of fold", held_out[:, leaf], r_held_out[:, leaf]),
+        compare("leaf probabilities", fitted[:, leaf], r_fitted[:, leaf]),
+        compare("qualities", ours["quality"], nodes["quality"]),
+        _same_names("surviving nodes", our_survivors, nodes.index[survives]),
+    ]
+    if not survives.any():
+        return rows
+    return [
+        *rows,
+        compare("delta", root["delta"], theirs["delta"]),
+        compare("weights of edges", model.edges_.set_index(["parent", "child"])["weight"].reindex(edges.index), edges),
+        compare("weights of nodes", ours["weight"], nodes["share"]),
+        compare("weights of symptoms", np.sort(model.symptoms_["weight"]), theirs["symptom_weights"]),
+        compare("inner and root probabilities", fitted[:, ~leaf], r_fitted[:, ~leaf]),
+        compare("root cut-off", root["cutoff"], theirs["cutoff"]),
+        count_mismatches("root calls", model.predict(data.X) == root["positive"], theirs["calls"]),
+    ]
+
+
+def check_stam(
+    adata: AnnData,
+    groupby: str,
+    ontology: Any = None,
+    *,
+    root: str | None = None,
+    positive: Any = None,
+    gene_ids: Any = None,
+    cv: Any = None,
+    delta: float | str = "auto",
+    max_terms: int = 40,
+    old_run: Any = None,
+    layer: str | None = None,
+    max_samples: int = 500,
+) -> CheckResult:
+    """Compare :class:`~genesift.StAM` with a reference implementation in R that runs real pamr at every leaf.
+
+    The reference ships with genesift, and was written separately from the method's definition. It is not
+    Bioconductor's retired stam package. It builds the graph, fits the leaves, calibrates, and calls the samples; the
+    test for any signal is left out on both sides.
+
+    Parameters
+    ----------
+    groupby, ontology, positive, gene_ids, cv, delta, layer
+        As for :func:`genesift.tl.stam`. Of more than two classes, ``positive`` or the first is set against the rest.
+    root, max_terms
+        The top term. If more than ``max_terms`` terms under it have measured genes, the check takes a subtree of at
+        most that size which holds the best gene. R needs about a quarter of a second a leaf.
+    old_run
+        Node-by-sample probabilities from a run of Bioconductor's stam, as a DataFrame or a file, with nodes named by
+        term id. The result's ``agreement`` compares them with those of a fit on everything under ``root``. It has
+        no verdict, because stam chose thresholds and weights by other rules.
+    max_samples
+        Beyond this many samples, both sides get the same stratified sample.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.r.check_stam(adata, "mll", max_terms=6, cv=3).passed
+    True
+    """
+    from ...classify.stam import StAM
+    from ...selection import GeneSelector
+
+    max_terms = check_count("max_terms", max_terms)
+    everything, positive = _two_classes(dense_data(adata, groupby, layer, max_samples), positive)
+    old = None if old_run is None else read_old_run(old_run, adata.obs_names)
+    whole = load_gene_sets(ontology)
+    ids = np.asarray(gene_ids_of(adata, whole, gene_ids)[1], dtype=object)
+    folds, labels = fold_ids(everything, cv), everything.classes[everything.codes]
+    data = everything.complete()
+    data = data.without(data.constant_in_a_fold(folds), "are constant within classes, on which pamr may fail")
+
+    ranks = np.full(adata.n_vars, np.inf)
+    ranks[data.columns] = GeneSelector("ttest", equal_var=True).fit(data.X, data.codes).ranks_
+    part = small_part(whole.under(root), whole, ids, ranks, max_terms)
+    inside = whole.match(ids).direct[[whole.position(term) for term in part.ids]].sum(axis=0)[data.columns] > 0
+    data = replace(data, X=data.X[:, inside], columns=data.columns[inside])
+    options = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
+    model = StAM(part, positive, ids[data.columns], **options).fit(data.X, labels)
+    theirs = _reference(model, part, ids[data.columns], data, folds)
+
+    top = part.roots[0]
+    where = f"{part.ids[top]} ({part.names[top]})" if len(part.roots) == 1 else f"{len(part):,} gene sets"
+    sizes = f"{theirs['nodes']['is_leaf'].sum():,} leaves, {inside.sum():,} genes, {len(model.symptoms_):,} symptoms"
+    table, notes = pd.DataFrame(_comparisons(model, data, theirs)), [_NOT_STAM, f"On {where}: {sizes}.", *data.notes]
+    result = CheckResult("Structured analysis against a reference in R", table, theirs["versions"], notes)
+    if old is None:
+        return result
+    model = StAM(whole, positive, ids, root=root, **options).fit(everything.X, labels)
+    ours = model.predict_nodes(as_matrix(expression(adata[old.index], layer))).set_axis(old.index)
+    return replace(result, agreement=agreement(old, ours))
