@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,8 @@ from .._base.threads import slices, thread_map
 from .._base.types import Array, Bools, Floats, Ints, Matrix
 from ..stats.matrix import as_matrix, refuse_infinite, take_columns, take_rows, to_dense
 from ..stats.testing import fdr, permutation_p
+
+R = TypeVar("R")
 
 #: Profiles are compared over at most this many random samples.
 MAX_SAMPLES = 2000
@@ -55,7 +58,7 @@ def _usable(X: Matrix) -> Bools:
     return np.concatenate(varies) & (n >= max(3, np.median(n) / 2))
 
 
-def _tiles(X: Matrix, genes: Ints, use: Callable[[slice, slice, Floats], Array | None]) -> list[Array | None]:
+def _tiles(X: Matrix, genes: Ints, use: Callable[[slice, slice, Floats], R]) -> list[R]:
     """Call ``use(rows, columns, squared distances)`` for the tiles on and above the diagonal."""
     parts = slices(len(genes), _TILE)
 
@@ -64,7 +67,7 @@ def _tiles(X: Matrix, genes: Ints, use: Callable[[slice, slice, Floats], Array |
 
     load = profiles if sparse.issparse(X) else cache(profiles)
 
-    def row(i: int) -> list[Array | None]:
+    def row(i: int) -> list[R]:
         own = load(i)
         return [use(parts[i], parts[j], _squared_distances(own, load(j))) for j in range(i, len(parts))]
 
@@ -99,7 +102,7 @@ def close_pairs(X: Matrix, columns: Ints, percentile: float, seed: int) -> Neigh
     def pairs(rows: slice, others: slice, squared: Floats) -> Array:
         return squared[np.triu_indices(len(squared), 1)] if rows == others else squared.ravel()
 
-    reference = np.concatenate(_tiles(X, np.sort(rng.permutation(genes)[:MAX_REFERENCE]), pairs))  # type: ignore[arg-type]
+    reference = np.concatenate(_tiles(X, np.sort(rng.permutation(genes)[:MAX_REFERENCE]), pairs))
     limit = max(float(np.percentile(reference, percentile, method="higher")), 0)
     bits = np.zeros((len(genes), -(-len(genes) // 64) * 8), dtype=np.uint8)
 

@@ -69,7 +69,8 @@ class Sequences:
 def word_tables(columns: Array) -> Array:
     """Turn values by position and code (4n x 5 x lanes) into sums by block of four and word (n x 625 x lanes)."""
     blocks = columns.reshape(-1, 4, *columns.shape[1:])
-    return sum(blocks[:, offset].take(WORDS[:, offset], axis=1) for offset in range(4))
+    first, *others = (blocks[:, offset].take(WORDS[:, offset], axis=1) for offset in range(4))
+    return sum(others, first)
 
 
 @jit
