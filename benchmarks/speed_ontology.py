@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import logging
 import sys
 import tempfile
 from pathlib import Path
@@ -49,8 +50,12 @@ def goatools_study(go, obo, entrez):
 
 def _quietly(function):
     """One timed call of a peer that prints."""
-    with contextlib.redirect_stdout(io.StringIO()):
-        return timed(function, budget=1e-9, warm=False)
+    logging.disable()
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            return timed(function, budget=1e-9, warm=False)
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 def _bundled():
@@ -61,7 +66,7 @@ def _bundled():
     peer = r_numbers(code % "library(org.Hs.eg.db); toTable(org.Hs.egGO); toTable(GO.db::GOBPPARENTS)")[0]
     yield Row("datasets.human_go", "function", "43,558 terms", ours, "R org.Hs.eg.db and GO.db", peer)
     whole = command_seconds(sys.executable, "-c", "import genesift as gs; gs.datasets.human_go()")
-    yield Row("datasets.human_go", "function", "a new process", whole, note="mostly importing anndata and pandas")
+    yield Row("datasets.human_go", "function", "a new process", whole, note="mostly importing pandas and SciPy")
 
 
 def _readers(go, folder, obo):

@@ -52,6 +52,12 @@ def test_every_way_to_name_the_genes_and_the_sets(small, tmp_path):
         assert enriched(small, [*names, "other", "nope"], SETS)["p_value"].tolist() == expected
 
 
+def test_clusters_keep_the_order_of_their_categories(small):
+    small.var["named"] = pd.Categorical(["10"] * 8 + ["9"] * 12 + ["2"] * 15 + [None] * 15, ["9", "unused", "2", "10"])
+    sizes = enriched(small, "named", SETS).drop_duplicates("cluster")
+    assert sizes[["cluster", "n_cluster"]].values.tolist() == [["9", 12], ["2", 15], ["10", 8]]
+
+
 def test_genes_count_not_probes_in_any_order(small):
     columns = np.random.default_rng(0).permutation([*range(50), 0, 0, 1, 9, 20, 45])
     var = pd.DataFrame({"gene": small.var_names[columns], "cluster": small.var["cluster"].to_numpy()[columns]})

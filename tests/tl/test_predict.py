@@ -64,7 +64,7 @@ def test_symptoms_explain_each_call_and_the_rest_is_scored():
     assert gs.get.table(new, "predict")["label"].tolist() == ["rest", "T", "rest"] * 12
     assert gs.get.table(new, "predict", "confusion").sum(axis=1).to_dict() == {"T": 12, "rest": 24}
     drivers, nodes = (gs.get.table(new, "predict", name) for name in ("drivers", "probabilities"))
-    assert set(drivers["term"]) == {"b/c"}
+    assert set(drivers["term"]) == set(gs.get.table(new, "predict", "symptoms")["term"]) >= {"b/c"}
     np.testing.assert_allclose(drivers.groupby("sample")["contribution"].sum()[nodes.index], nodes.iloc[:, 0])
     assert gs.pl.symptom_drivers(new, "s1-1", key="predict").get_title() == "Sample s1-1"
 

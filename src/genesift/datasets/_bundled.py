@@ -1,12 +1,16 @@
 """The data that ships with the package."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 
 from .._base.files import shipped
 from ..ontology import Ontology, bundled_human_go
 from ..ontology.bundled import bundled_table
+
+if TYPE_CHECKING:
+    from anndata import AnnData
 
 
 def _annotation(name: str) -> pd.DataFrame:
@@ -20,7 +24,7 @@ def _annotation(name: str) -> pd.DataFrame:
     return frame
 
 
-def leukemia() -> AnnData:
+def leukemia() -> "AnnData":
     """Acute lymphoblastic leukaemia in 128 adults, on 12,625 HG-U95Av2 probe sets (Chiaretti et al. 2004).
 
     This is Bioconductor's ``ALL``: RMA-normalised log2 intensities, bit for bit the values that R holds.
@@ -39,6 +43,8 @@ def leukemia() -> AnnData:
     >>> adata.obs["mll"].value_counts().to_dict()
     {'other': 118, 'MLL': 10}
     """
+    from anndata import AnnData  # half of the time that human_go would take in a new process
+
     obs, var = _annotation("leukemia_samples"), _annotation("leukemia_probes")
     bits = np.empty((len(obs), len(var), 4), dtype="<u2")
     bits[:, :, :3] = np.load(shipped("data/bundled") / "leukemia_low_bits.npy")

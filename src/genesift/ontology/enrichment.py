@@ -150,10 +150,10 @@ def enrichment(
         lists += _gene_lists(inside[:, terms[order[listed]]].tocsc(), symbols[genes])
         blocks.append((np.full(len(q), cluster), order, k, np.full(len(q), len(genes)), p, safe, q, text))
 
-    cluster, rows, k, n, p, safe, q, text = map(np.concatenate, zip(*blocks, strict=True))
+    codes, rows, k, n, p, safe, q, text = map(np.concatenate, zip(*blocks, strict=True))
     expected = n * sizes[rows] / total
     columns = {
-        "cluster": clusters.labels[cluster] if clusters.labels.dtype != object else _repeated(clusters.labels, cluster),
+        "cluster": clusters.labels[codes] if clusters.labels.dtype != object else _repeated(clusters.labels, codes),
         "term": _repeated(ontology.ids[terms], rows),
         "name": _repeated(ontology.names[terms], rows),
         "namespace": _repeated(ontology.namespaces[terms], rows),

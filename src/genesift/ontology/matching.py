@@ -82,7 +82,7 @@ def _match_by_chance(genes: Genes, ids: Array, n_matched: int) -> bool:
     if n_matched >= min(0.9 * len(numbers), len(numbers) - 10):
         return False
     decoys = np.array([str(number + 101) for number in numbers], dtype=object)
-    return n_matched < 1.25 * np.count_nonzero(genes.find(decoys)[0] >= 0)
+    return n_matched < 1.25 * int((genes.find(decoys)[0] >= 0).sum())
 
 
 def _attempt(ontology: "Ontology", gene_ids: Any) -> tuple[GeneMatch, int, str]:
@@ -99,7 +99,7 @@ def _attempt(ontology: "Ontology", gene_ids: Any) -> tuple[GeneMatch, int, str]:
     fault = ""
     if n_matched < max(share * min(n_given, len(known)), 1):
         fault = f"Only {n_matched:,} of the {n_given:,} gene ids match the ontology's {len(known):,} genes"
-    elif genome and match.kind == "entrez" and _match_by_chance(known, ids, n_matched):
+    elif genome and match.kind == "entrez" and _match_by_chance(known, ids, int(n_matched)):
         fault = "The gene ids are numbers that match Entrez ids no better than chance, as row or probe numbers do"
     return match, int(n_matched), fault
 

@@ -115,7 +115,7 @@ def text_profiles(
     Examples
     --------
     >>> adata = gs.datasets.leukemia()
-    >>> gs.tl.text_profiles(adata, ["HOXA9", "HOXA10", "HOXA5", "MEIS1", "FLT3"])
+    >>> gs.tl.text_profiles(adata, ["HOXA9", "HOXA5", "MEIS1", "FLT3"])
     >>> ax = gs.pl.text_profiles(adata)
     """
     return _bars(adata, key, cluster, n_terms, level, ax)

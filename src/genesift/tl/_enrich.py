@@ -58,7 +58,8 @@ def _clusters(adata: AnnData, groupby: Any, match: GeneMatch) -> Clusters:
         return Clusters(match, np.array(["selected"], dtype=object), _selected(adata, groupby, match) - 1)
     if groupby in adata.obs and groupby not in adata.var:
         raise InputError(f"Column {groupby!r} groups samples. Give a column of var, or a list of genes.")
-    labels = encode_labels(column(adata.var, groupby, "gene column"))
+    values = column(adata.var, groupby, "gene column")
+    labels = encode_labels(values)
     if labels.classes.dtype == bool:
         chosen = np.append(labels.classes, False)[labels.codes]
         return Clusters(match, np.array([groupby], dtype=object), chosen - 1)
@@ -67,7 +68,11 @@ def _clusters(adata: AnnData, groupby: Any, match: GeneMatch) -> Clusters:
             f"Column {groupby!r} has {len(labels.classes):,} different values for {adata.n_vars:,} genes, so it does "
             "not hold clusters. Give cluster labels, a boolean column, or a list of genes."
         )
-    return Clusters(match, labels.classes, labels.codes)
+    if not isinstance(values.dtype, pd.CategoricalDtype):
+        return Clusters(match, labels.classes, labels.codes)
+    order = pd.unique(labels.codes[np.argsort(values.cat.codes.to_numpy())])  # that of the categories
+    order = order[order >= 0]
+    return Clusters(match, labels.classes[order], np.append(np.argsort(order), -1)[labels.codes])
 
 
 def _described(source: Any) -> str | None:
@@ -194,7 +199,7 @@ def text_profiles(
     Examples
     --------
     >>> adata = gs.datasets.leukemia()
-    >>> gs.tl.text_profiles(adata, ["HOXA9", "HOXA10", "HOXA5", "MEIS1", "FLT3"])
+    >>> gs.tl.text_profiles(adata, ["HOXA9", "HOXA5", "MEIS1", "FLT3"])
     >>> gs.get.table(adata, "text_profiles")["term"][0]
     'homeobox'
     """

@@ -109,7 +109,9 @@ class Encoder:
         if isinstance(value, pd.Categorical):
             return self._parts("categorical", where, codes=value.codes, levels=value.categories, ordered=value.ordered)
         if isinstance(value, pd.api.extensions.ExtensionArray):
-            if isinstance(value.dtype, pd.StringDtype | np.dtype) or type(value) is pd.arrays.NumpyExtensionArray:
+            if isinstance(value.dtype, pd.StringDtype):
+                return self._parts("text", where, values=np.asarray(value, dtype=object))
+            if isinstance(value.dtype, np.dtype) or type(value) is pd.arrays.NumpyExtensionArray:
                 return self._array(np.asarray(value), where)
             return self._parts("nullable", where, dtype=str(value.dtype), values=value.to_numpy(dtype=object))
         raise InputError(
@@ -151,6 +153,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "range": lambda name, bounds: pd.RangeIndex(*bounds, name=name),
     "index": lambda name, values: pd.Index(values, name=name, tupleize_cols=False),
     "categorical": lambda codes, levels, ordered: pd.Categorical.from_codes(codes, levels, ordered),
+    "text": lambda values: pd.array(values, dtype=pd.Index([""]).dtype),  # whichever this pandas gives text
     "nullable": lambda dtype, values: pd.array(values, dtype=dtype),
 }
 

@@ -78,7 +78,7 @@ def read_ontology(
     ['CDC28', 'POL30']
     """
     filters = {"evidence": evidence, "exclude_evidence": exclude_evidence, "taxon": taxon}
-    gmt = next((source for source in (annotations, obo) if _is_gmt(source)), None)
+    gmt: Any = next((source for source in (annotations, obo) if _is_gmt(source)), None)
     given = [name for name, value in filters.items() if value is not None]
     if given and (gmt is not None or annotations is None or isinstance(annotations, Ontology)):
         raise InputError(f"{given[0]} filters the rows of an annotation file. Give a GAF, GPAD or gene2go file.")

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,28 @@ _USED_LINE = re.compile(
 )
 
 
-def _parse(text: str) -> tuple[list[Any], str]:
+class _Term(NamedTuple):
+    """What is kept of a goatools record. Keeping the records themselves doubles the time, in garbage collection."""
+
+    id: str
+    name: str
+    namespace: str
+    obsolete: bool
+    alt_ids: tuple[str, ...]
+    is_a: tuple[str, ...]
+    part_of: tuple[str, ...]
+    replaced_by: tuple[str, ...]
+
+
+def _term(record: Any) -> _Term:
+    if not record.item_id:
+        raise InputError("A [Term] has no id. The file may be cut short; download it again.")
+    related = record.relationship
+    links = record.alt_ids, record._parents, related.get("part_of", ()), related.get("replaced_by", ())
+    return _Term(record.item_id.split()[0], record.name, record.namespace, record.is_obsolete, *map(tuple, links))
+
+
+def _parse(text: str) -> tuple[list[_Term], str]:
     """The terms and the data version.
 
     goatools gets only the lines that matter, in a plain file. It needs a blank line before each stanza, and
@@ -33,15 +54,15 @@ def _parse(text: str) -> tuple[list[Any], str]:
         plain = Path(folder) / "terms.obo"
         plain.write_text(used, errors="replace")  # in the locale's encoding, which is how goatools opens it
         reader = OBOReader(str(plain), {"relationship"})
-        return list(reader), reader.data_version or ""
+        return list(map(_term, reader)), reader.data_version or ""
 
 
-def _replacements(terms: dict[str, Any]) -> dict[str, tuple[str, ...]]:
+def _replacements(terms: dict[str, _Term]) -> dict[str, tuple[str, ...]]:
     """Follow alternative ids and replacements, through any chain, to current terms."""
     successors = {alt.split()[0]: {name} for name, term in terms.items() for alt in term.alt_ids}
     for name, term in terms.items():
-        if term.is_obsolete:
-            successors.setdefault(name, set()).update(term.relationship.get("replaced_by", ()))
+        if term.obsolete:
+            successors.setdefault(name, set()).update(term.replaced_by)
     replaced = {}
     for name, direct in successors.items():
         reached, waiting = set(direct), list(direct)
@@ -49,7 +70,7 @@ def _replacements(terms: dict[str, Any]) -> dict[str, tuple[str, ...]]:
             further = successors.get(waiting.pop(), set()) - reached
             reached |= further
             waiting += further
-        replaced[name] = tuple(sorted(new for new in reached if new in terms and not terms[new].is_obsolete))
+        replaced[name] = tuple(sorted(new for new in reached if new in terms and not terms[new].obsolete))
     return replaced
 
 
@@ -57,13 +78,11 @@ def read_obo(path: FilePath) -> Ontology:
     """The current terms of an OBO file, with their ``is_a`` and ``part_of`` relations, and no genes."""
     with reading(path, "an OBO file"):
         records, version = _parse(read_text(path))
-        if not all(term.item_id for term in records):
-            raise InputError("A [Term] has no id. The file may be cut short; download it again.")
-        terms = {term.item_id.split()[0]: term for term in records}
+        terms = {term.id: term for term in records}
         if len(terms) < len(records):
-            ids = pd.Index([term.item_id.split()[0] for term in records])
+            ids = pd.Index([term.id for term in records])
             raise InputError(f"Terms {listing(ids[ids.duplicated()])} are defined twice. Keep one [Term] for each id.")
-        current = {name: term for name, term in terms.items() if not term.is_obsolete}
+        current = {name: term for name, term in terms.items() if not term.obsolete}
         if not current:
             raise InputError(
                 "It has no [Term]. Give an OBO file, such as go-basic.obo. To join annotations to the bundled "
@@ -73,7 +92,7 @@ def read_obo(path: FilePath) -> Ontology:
         position = {name: index for index, name in enumerate(current)}
         edges, relations, absent = [], [], set()
         for child, term in enumerate(current.values()):
-            for relation, parents in (("is_a", term._parents), ("part_of", term.relationship.get("part_of", ()))):
+            for relation, parents in (("is_a", term.is_a), ("part_of", term.part_of)):
                 for given in parents:
                     for parent in (given,) if given in position else replaced.get(given, ()):
                         edges.append((child, position[parent]))
