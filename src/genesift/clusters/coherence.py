@@ -38,15 +38,17 @@ def _r_squared(values: Floats, sets: Sequence[Ints]) -> Floats:
 
 
 def _of_sizes(X: Floats, labels: Ints, sizes: Ints) -> list[Ints]:
-    """For each size, the cluster nearest in size, cut or filled to it by distance from its centre.
+    """For each size, the cluster nearest in size, cut or filled to it.
 
-    R^2 falls as a cluster grows, so only sets of equal size can be compared.
+    R^2 falls as a cluster grows, so only sets of equal size can be compared. Objects are chosen by their distance
+    from the cluster's profile at twice its amplitude: from the profile itself, the null would be too easy to beat.
     """
     moments = class_moments(X, labels, max(labels.max() + 1, 1))
     own_sizes = np.maximum(moments.count[:, 0], 0.5)
     lengths = np.einsum("ij,ij->i", X, X)
     nearest = np.abs(np.log(sizes[:, None] / own_sizes)).argmin(axis=1)
-    distances = lengths - 2 * moments.mean[nearest] @ X.T
+    aims = 2 * moments.mean - moments.mean.mean(axis=1, keepdims=True)
+    distances = lengths - 2 * aims[nearest] @ X.T
     distances += (labels != nearest[:, None]) * (np.ptp(distances) * 2 + 1)  # members come first
     return [np.argpartition(row, size - 1)[:size] for row, size in zip(distances, sizes, strict=True)]
 
@@ -58,6 +60,8 @@ def _reclustered(
     values, scores = _scored(null, algorithm), []
     for view in [null, null.standardized()] if any_scale else [null]:
         X, found = algorithm.points(view), algorithm.partitions(view, counts, seed)
+        if view.objects == "samples":
+            X = X - X.mean(axis=0)
         scores.append([_r_squared(values, _of_sizes(X, *wanted)) for wanted in zip(found, sizes, strict=True)])
     return [np.max(each, axis=0) for each in zip(*scores, strict=True)]
 

@@ -1,6 +1,7 @@
 """The gap statistic of Tibshirani, Walther and Hastie for the number of clusters."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -46,7 +47,8 @@ def gap_statistic(
 ) -> pd.DataFrame:
     """The columns of ``cluster::clusGap(d.power = 2)``, a row for each number of clusters."""
     check_choice("reference", reference, REFERENCES)
-    observed = _log_dispersion(profiles, algorithm, counts, random_state)
+    # A poor optimum averages out over the references, but on the data it would shift the gap by its standard error.
+    observed = _log_dispersion(profiles, replace(algorithm, n_init=5 * algorithm.n_init), counts, random_state)
     X = algorithm.points(profiles)
     centre, axes = X.mean(axis=0), None
     if reference == "pca":
