@@ -18,6 +18,7 @@ GEOQUERY = """
 suppressMessages({library(GEOquery); library(data.table); library(R.utils)})
 cat(system.time(suppressMessages(getGEO(filename = commandArgs(TRUE)[1], getGPL = FALSE)))[["elapsed"]], "\\n")
 """
+SMALL = "too small for a second core; includes checking the layout and building the AnnData"
 ONCE = {"budget": 1e-9, "warm": False}
 
 
@@ -95,10 +96,10 @@ def _public() -> Iterator[Row]:
 
     GEOparse.logger.set_verbosity("ERROR")
     gds, geoparse = DATA / "formats" / "GDS507.soft.gz", lambda path: GEOparse.get_GEO(filepath=str(path))
-    yield _read("read GDS SOFT", "GDS507, 17 x 22,645", gds, "GEOparse", geoparse)
-    yield _read("read ARFF", "SRBCT, 83 x 2,308", DATA / "formats" / "SRBCT.arff", "scipy", arff.loadarff)
+    yield _read("read GDS SOFT", "GDS507, 17 x 22,645", gds, "GEOparse", geoparse, note=SMALL)
+    yield _read("read ARFF", "SRBCT, 83 x 2,308", DATA / "formats" / "SRBCT.arff", "scipy", arff.loadarff, note=SMALL)
     golub = DATA / "golub" / "data_set_ALL_AML_train.csv"
-    yield _read("read CSV with calls", "Golub, 38 x 7,129", golub, "pandas", pd.read_csv, target=1)
+    yield _read("read CSV with calls", "Golub, 38 x 7,129", golub, "pandas", pd.read_csv, target=1, note=SMALL)
 
 
 def rows() -> Iterator[Row]:

@@ -94,7 +94,7 @@ def read_bytes(path: FilePath) -> bytes:
             unpack = _only_member
         if unpack is None:
             check_unpacked(size, size)
-            data = file.read()
+            data = source.read_bytes() if source.is_file() else file.read()  # after a peek, read() copies twice
         else:
             pieces, total = [], 0
             with unpack(file) as stream:

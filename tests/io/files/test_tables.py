@@ -284,6 +284,14 @@ def long_table():
     return values.T, lines
 
 
+@pytest.mark.parametrize(("decimal", "cell"), [(".", "1,234.5"), (",", "1.234,5")])
+def test_a_thousands_mark_far_down_a_long_table(save, long_table, decimal, cell):
+    values, lines = long_table
+    text = "\n".join(lines).translate(str.maketrans(",.", f";{decimal}"))
+    adata = gs.read(save(text.replace("\ng20000;", f"\nnew{f';{cell}' * 20}\ng20000;")))
+    assert_array_equal(adata.X, np.insert(values, 20_000, 1234.5, axis=1))
+
+
 def test_faults_far_down_a_long_table(save, long_table):
     values, lines = long_table
     assert_array_equal(gs.read(save("\n".join([*lines[:20_000], "", *lines[20_000:], "# end"]))).X, values)

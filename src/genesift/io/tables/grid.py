@@ -31,7 +31,8 @@ class Tile:
     make: Callable[[], Any]
     #: Columns whose text is at hand.
     columns: dict[int, Any] = field(default_factory=dict)
-    classified: bool = False
+    #: The decimal mark with which all other columns were read as numbers, if they were.
+    decimal: str = ""
 
     @cached_property
     def cells(self) -> Any:
@@ -88,7 +89,7 @@ class Grid:
     first_line: int = 1
     #: Whether the last line has its line end.
     ends_whole: bool = True
-    #: Values and kinds as columns x rows, filled in for the tiles that are marked as classified.
+    #: Values and kinds as columns x rows, filled in for the tiles that were read as numbers.
     known: tuple[Floats, Array] | None = None
 
     @classmethod
@@ -129,7 +130,7 @@ class Grid:
         """A row's place, for a message."""
         return f"{'line' if self.separator else 'row'} {row + self.first_line:,}"
 
-    def _each_piece(self, function: Callable[[Any, Any], None], skip_classified: bool = False) -> None:
+    def _each_piece(self, function: Callable[[Any, Any], None], skip: Callable[[Tile], object]) -> None:
         """Call ``function(cells, place)`` on all cores, where ``place`` indexes an array of columns x rows."""
 
         def work(index: int) -> None:
@@ -139,7 +140,7 @@ class Grid:
             for start, stop in pairwise([edge for edge in edges if edge < self.width] + [self.width]):
                 function(tile.cells[start * tile.height : stop * tile.height], (slice(start, stop), rows))
 
-        thread_map(work, [i for i, tile in enumerate(self.tiles) if not (skip_classified and tile.classified)])
+        thread_map(work, [i for i, tile in enumerate(self.tiles) if not skip(tile)])
 
     @cached_property
     def _classified(self) -> tuple[Floats, Array]:
@@ -149,7 +150,7 @@ class Grid:
             shape = values[place].shape
             values[place], kinds[place] = (found.reshape(shape) for found in numbers.classify(cells))
 
-        self._each_piece(fill, skip_classified=True)
+        self._each_piece(fill, skip=lambda tile: tile.decimal)
         return values.T, kinds.T
 
     @property
@@ -221,8 +222,13 @@ class Grid:
 
         refuse(kinds == TEXT, "Correct it, or write NA for a missing value.")
         local = kinds == LOCAL
-        with np.errstate(invalid="ignore"):
-            mark = decimal or numbers.decimal_mark(self._sample(rows, columns, local), self.separator)
+        with np.errstate(invalid="ignore", over="ignore"):
+            top = np.abs(_block(self.plain, rows[:50], columns))
+            # Thousands points would leave every value under 1000 and with three decimals at most.
+            plain = not local.any() and ((top >= 1000) | (np.abs(top - top.round(3)) > 1e-9)).any()
+            mark = decimal or (
+                "." if plain else numbers.decimal_mark(self._sample(rows, columns, local), self.separator)
+            )
         store = self.plain.T
 
         def read_again(cells: Any, place: Any) -> None:
@@ -231,7 +237,8 @@ class Grid:
 
         in_doubt = mark == "," or local.any()
         if in_doubt:
-            self._each_piece(read_again)
+            wanted = set(columns.tolist())
+            self._each_piece(read_again, skip=lambda tile: tile.decimal == mark and wanted.isdisjoint(tile.columns))
         packed = store.ravel()[: kinds.size].reshape(len(columns), len(rows))
         for part in slices(len(columns), _PIECE // len(rows)):
             packed[part] = _block(store.T, rows, columns[part]).T

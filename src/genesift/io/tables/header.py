@@ -58,7 +58,8 @@ def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
     headed = any(names.ANY_ID.fullmatch(word) or names.DESCRIPTION.fullmatch(word) for word in names.keys(cells[:5]))
     numbering = not (values % 1).any() and len(set(values)) == len(values)
     rising = len(values) > 3 and (np.diff(values) > 0).all()
-    fractions = corner.isalpha() and (grid.plain[row + 1 : row + 4, numeric] % 1 > 0).mean() > 0.5
+    under = grid.plain[row + 1 : row + 4, numeric]
+    fractions = corner.isalpha() and (under % 1 > 0).sum() > under.size / 2
     if not corner or headed or grid.lengths[row] < grid.lengths[-1] or (numbering and (rising or fractions)):
         return
     raise InputError(

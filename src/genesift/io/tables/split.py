@@ -16,7 +16,7 @@ from pyarrow import csv as arrow_csv
 from ..._base.errors import InputError
 from ..._base.threads import thread_map
 from .grid import Grid, Tile, blank_cells, check_shape, tile_of
-from .numbers import NUMBER, classify
+from .numbers import LOCAL, NUMBER, classify
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _HEAD_LINES = 60
@@ -118,7 +118,8 @@ def _regular(data: bytes, head: list[bytes], separator: str, quote: str | None, 
     values, kinds = blank_cells(width, tops[-1])
     values[length:] = np.nan
     top = Grid.of_rows(rows[-min(len(rows) // 2, 20) - 1 :])
-    numeric = ((top.kinds == NUMBER).any(axis=0) & (top.kinds <= NUMBER).all(axis=0))[:length]
+    numeric = (top.is_number.any(axis=0) & ~top.is_text.any(axis=0))[:length]
+    decimal, kind = (",", LOCAL) if (top.kinds == LOCAL).sum() > (top.kinds == NUMBER).sum() else (".", NUMBER)
     numeric[0] = False
     is_numeric = np.pad(numeric, (0, length - len(numeric))).tolist()
     names = list(map(str, range(length)))
@@ -131,7 +132,9 @@ def _regular(data: bytes, head: list[bytes], separator: str, quote: str | None, 
             pa.BufferReader(pa.py_buffer(data)[start:stop]),
             arrow_csv.ReadOptions(column_names=names, block_size=stop - start + 1, use_threads=False),
             parsing,
-            arrow_csv.ConvertOptions(column_types=types, check_utf8=False, null_values=["", "NA", "null", "NaN"]),
+            arrow_csv.ConvertOptions(
+                column_types=types, check_utf8=False, null_values=["", "NA", "null", "NaN"], decimal_point=decimal
+            ),
         )
         if table.num_rows != heights[index] or str(table[-1][-1].as_py()).endswith("\n"):
             raise pa.ArrowInvalid("a quote spans lines, or their ends differ")
@@ -152,12 +155,14 @@ def _regular(data: bytes, head: list[bytes], separator: str, quote: str | None, 
         for j, column in enumerate(columns):
             if is_numeric[j]:
                 values[j, place] = column.to_numpy(zero_copy_only=False)
-                kinds[j, place] = NUMBER * ~np.isnan(values[j, place]) if column.null_count else NUMBER
             else:
                 tile.columns[j] = column
+        if columns:
+            tile.decimal = decimal
+            kinds[:length, place] = ~np.isnan(values[:length, place]) * np.uint8(kind)
+            for j, column in tile.columns.items():
                 values[j, place], kinds[j, place] = classify(column)
-        tile.classified = bool(columns)
-        if not columns:
+        else:
             tile.cells = tile.make()  # now, while an irregular line can still send the file the slow way
         return tile
 
