@@ -47,6 +47,17 @@ def test_two_subgroups_come_out_as_symptoms_and_strata(seed):
     assert (drivers["term"] == np.where(kind[60:] == 1, "T3", "T58")).mean() > 0.9
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_broad_term_that_borrows_from_both_subgroups_does_not_hide_them(seed):
+    X, y, kind = subgroups(seed, shift=2.5)
+    sets = {f"T{t}": GENES[15 * t : 15 * t + 15] for t in range(100)} | {"twin": GENES[45:60]}
+    sets |= {f"broad{b}": [*GENES[45 + b : 50 + b], *GENES[870 + b : 875 + b], *GENES[100 + b :: 40]] for b in range(5)}
+    model = gs.StAM(sets, track="all").fit(X, y)
+    assert model.nodes_.loc["broad0", "quality"] > model.nodes_.loc["T3", "quality"]
+    assert model.symptoms_["other_terms"].to_dict() == {"T3": "twin", "T58": ""}
+    assert adjusted_rand_score(kind[60:], model.stratify(X, y)["stratum"]) == 1
+
+
 def test_shuffled_labels_give_no_symptom():
     X, y, _ = subgroups()
     models = [gs.StAM(TREE).fit(X, np.random.default_rng(seed).permutation(y)) for seed in range(30)]

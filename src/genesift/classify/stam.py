@@ -22,7 +22,7 @@ from .centroids import check_between
 from .shrinkage import centroid_folds, linear_scores, shuffled_labels
 from .symptom_graph import FLOOR, Graph, Outcome, build_graph
 from .symptom_leaves import fit_leaves, signal_p_value
-from .symptom_model import CALIBRATION, Columns, Diagnosis, calibrate, diagnose, distinct_leaves
+from .symptom_model import CALIBRATION, Columns, Diagnosis, borrowers, calibrate, diagnose, distinct_leaves
 from .symptom_tables import PRESENT, node_accuracy, stratify
 
 _CONTROLS = {"benign", "control", "controls", "ctrl", "false", "healthy", "neg", "negative", "no", "normal"}
@@ -238,8 +238,10 @@ class StAM(ClassifierMixin, GeneEstimator):
             p_value = signal_p_value(data.X, codes, shuffles, graph.genes)
         leaves = fit_leaves(data.X, codes, folds, graph.genes, outcome)
         automatic = isinstance(self.delta, str)
-        delta = outcome.chance_quality(graph.n_leaves, len(codes)) if automatic else float(self.delta)
-        groups = distinct_leaves(leaves, columns, delta, self.max_symptoms if automatic else np.inf)
+        floor = outcome.chance_quality(graph.n_leaves, len(codes))
+        barred = borrowers(leaves, graph.genes, columns, floor)
+        delta = floor if automatic else float(self.delta)
+        groups = distinct_leaves(leaves, columns, barred, delta, self.max_symptoms if automatic else np.inf)
         groups = [] if p_value > self.significance else groups
         calibration = pd.DataFrame(np.empty((0, len(CALIBRATION))), columns=CALIBRATION)
         if automatic and groups:

@@ -41,6 +41,8 @@ class Leaves:
     intercept: Floats
     mean: Floats
     sd: Floats
+    #: Each column's squared two-sample t statistic.
+    strength: Floats
 
     def probabilities(self, leaves: Ints) -> Floats:
         return expit(self.held_out[leaves])
@@ -80,7 +82,12 @@ def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_ar
     weights = sparse.csr_array(((c[1] - c[0]) / scale, sets.genes.copy(), sets.starts.copy()), members.shape)
     weights.eliminate_zeros()
     intercept = prior_odds - np.add.reduceat(c[1] ** 2 - c[0] ** 2, sets.starts[:-1]) / 2
-    return Leaves(chosen, quality.round(12), held_out, weights, intercept, statistics.mean[0], statistics.sd[0])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        t = statistics.difference[0, 1] / (statistics.sd[0] * factors[1])
+    strength = np.nan_to_num(t.clip(-1000, 1000)) ** 2
+    return Leaves(
+        chosen, quality.round(12), held_out, weights, intercept, statistics.mean[0], statistics.sd[0], strength
+    )
 
 
 def signal_p_value(X: Matrix, codes: Ints, shuffles: Ints, members: sparse.csr_array) -> float:

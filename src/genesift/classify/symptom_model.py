@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import bdtrc
 
 from .._base.types import Array, Bools, Floats, Ints
 from .symptom_graph import Graph, Outcome, best_cutoff, path_sums, propagate, redundancy, surviving_edges
@@ -28,12 +29,38 @@ def _surviving_columns(leaves: Leaves, leaf: int) -> tuple[Ints, Floats]:
     return leaves.weights.indices[part], leaves.weights.data[part]
 
 
-def distinct_leaves(leaves: Leaves, columns: Columns, floor: float, most: float) -> list[list[int]]:
+def _gene_set(leaves: Leaves, leaf: int, columns: Columns) -> frozenset[int]:
+    return frozenset(columns.genes[_surviving_columns(leaves, leaf)[0]].tolist())
+
+
+def borrowers(leaves: Leaves, members: sparse.csr_array, columns: Columns, floor: float) -> Bools:
+    """The leaves that owe most of their signal to terms that differ as a whole.
+
+    A broad term with a few genes from each of two such terms calls both groups of patients, and would hide them both.
+    """
+    strong, excess, sizes = leaves.strength > 4, leaves.strength - 1, np.diff(members.indptr)
+    n_strong = members @ strong.astype(np.int64)
+    chance = bdtrc(n_strong - 1, sizes, strong.mean())
+    whole = np.flatnonzero((2 * n_strong >= sizes) & (chance < 0.01 / len(sizes)) & (leaves.quality > floor))
+    claimed, owners, total = np.zeros(len(strong), bool), set(), members @ excess
+    for leaf in whole[np.lexsort((-leaves.quality[whole], chance[whole]))].tolist():
+        own = members.indices[members.indptr[leaf] : members.indptr[leaf + 1]]
+        if 2 * excess[own] @ claimed[own] <= max(total[leaf], 0):
+            claimed[own] = True
+            owners.add(_gene_set(leaves, leaf, columns))
+    borrowed = members @ (excess * claimed)
+    found = (borrowed > 0) & (2 * borrowed > total)
+    for leaf in np.flatnonzero(found).tolist():
+        found[leaf] = _gene_set(leaves, leaf, columns) not in owners
+    return found
+
+
+def distinct_leaves(leaves: Leaves, columns: Columns, barred: Bools, floor: float, most: float) -> list[list[int]]:
     """Leaves above the floor, best first, grouped by their surviving genes; up to the first of group ``most + 1``."""
-    above = np.flatnonzero((leaves.quality > floor) & (np.diff(leaves.weights.indptr) > 0))
+    above = np.flatnonzero((leaves.quality > floor) & (np.diff(leaves.weights.indptr) > 0) & ~barred)
     groups: dict[frozenset[int], list[int]] = {}
     for leaf in above[np.argsort(-leaves.quality[above], kind="stable")].tolist():
-        groups.setdefault(frozenset(columns.genes[_surviving_columns(leaves, leaf)[0]].tolist()), []).append(leaf)
+        groups.setdefault(_gene_set(leaves, leaf, columns), []).append(leaf)
         if len(groups) > most:
             break
     return list(groups.values())
