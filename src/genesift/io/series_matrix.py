@@ -19,8 +19,10 @@ def is_series_matrix(data: bytes) -> bool:
 
 def _cells(line: str) -> list[str]:
     """GEO puts quotes around a cell without escaping those inside it."""
-    cells = re.findall(r'(?:^|\t)(?:"(.*?)"(?=\t|$)|([^\t]*))', line)
-    return names.clean([quoted or bare for quoted, bare in cells])
+    cells = line.split("\t")
+    if any(cell.startswith('"') and not cell.endswith('"') for cell in cells):  # a tab inside a cell
+        return names.clean([cells[0], *line.partition("\t")[2].strip()[1:-1].split('"\t"')])
+    return names.clean([cell[1:-1] if cell.startswith('"') else cell for cell in cells])
 
 
 def read_header(data: bytes) -> tuple[dict[str, list[str]], list[str], list[geo.Fields]]:

@@ -40,6 +40,15 @@ def test_sheets_join_by_name(read, sheet):
     assert (list(obs.index), list(obs["status"])) == (["S1", "S2", "S3", "S4"], STATUS)
 
 
+def test_a_column_may_be_named_after_one_of_its_values(read):
+    assert list(read(SHEET.replace("sample,status", "animal,ill"))["ill"]) == STATUS
+
+
+def test_a_sheet_without_a_header(read):
+    with pytest.warns(gs.GenesiftWarning, match="no header"):
+        assert list(read(SHEET.replace("sample,status", "S9,ill"))["column_2"]) == STATUS
+
+
 def test_row_numbers_are_not_taken_for_numeric_names(read):
     obs = read(",patient,status\n1,4,well\n2,3,well\n3,2,ill\n4,1,ill\n", MATRIX.replace("S", ""))
     assert list(obs["status"]) == STATUS

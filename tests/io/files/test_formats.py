@@ -21,7 +21,7 @@ SERIES = """!Series_title\t"A "quoted" title,\r with a stray CR"
 
 !Sample_title\t"one"\t"two"\t"three"
 !Sample_geo_accession\t"GSM1"\t"GSM2"\t"GSM3"
-!Sample_description\t"a\r"\t"b"\t"c"
+!Sample_description\t"a\r"\t"b\tb"\t"c"
 !Sample_characteristics_ch1\t"age: 30"\t"status: well"\t"age: 52"
 !Sample_characteristics_ch1\t"status: ill"\t"time: 10:30"\t"Status: ill"
 !Sample_characteristics_ch1\t"time: 09:00"\t""\t"free text"
@@ -93,7 +93,7 @@ def test_characteristics_go_by_key_not_by_line(save):
     obs = adata.obs.astype(object).where(adata.obs.notna(), None)
     assert (list(obs["age"]), list(obs["time"])) == ([30, None, 52], ["09:00", "10:30", None])
     assert list(obs["characteristics_ch1.2"]) == [None, None, "free text"]
-    assert list(obs["description"]) == ["a", "b", "c"]
+    assert list(obs["description"]) == ["a", "b\tb", "c"]
     assert adata.uns["geo"]["title"] == 'A "quoted" title, with a stray CR'
 
 

@@ -115,11 +115,13 @@ def _header_row(grid: Grid, above: Ints, column: int, first: int) -> int | None:
         )
 
     def is_data(row: int) -> bool:
-        """A column's name does not come back among its values."""
+        """Whether the row starts like an id and most of its cells come back among the values."""
         later = np.arange(first, min(first + 1000, grid.height))
-        cells = grid.row(row)
-        recurs = (cells[j] in grid.column(j, later) for j in np.flatnonzero(needed)[:20] if j != column and cells[j])
-        return not names.ANY_ID.fullmatch(names.key(cells[column])) and any(recurs)
+        cells, known = grid.row(row), grid.row(first, column)[0]
+        if len(cells[column]) != len(known) and names.family(cells[column]) != names.family(known):
+            return False
+        recurs = [cells[j] in grid.column(j, later) for j in np.flatnonzero(needed)[:20].tolist() if j != column]
+        return not names.ANY_ID.fullmatch(names.key(cells[column])) and sum(recurs) >= max(len(recurs) / 2, 1)
 
     ranked = sorted(above[:100].tolist(), key=merit, reverse=True)
     return next((row for row in ranked if not is_data(row)), None)

@@ -181,7 +181,7 @@ def split(data: bytes, separator: str | None = None, quote: str | None = '"', fi
         return Grid.of_rows([])
     separator = separator or _separator(head)
     n_lines = _count(data, b"\n") or _count(data, b"\r")
-    check_shape(n_lines, max(line.count(separator.encode()) for line in head) + 1, len(data))
+    check_shape(n_lines, max(line.count(separator.encode()) for line in head) + 1, len(data) - n_lines)
     grid = _regular(data, head, separator, quote, first_line) if n_lines > _FEW_LINES else None
     grid = grid or Grid.of_rows(_all_rows(data, separator, quote), separator, first_line)
     grid.ends_whole = data.endswith((b"\n", b"\r"))
