@@ -1,5 +1,5 @@
 # The one Python process that does this session's work. It starts on first use and ends when R does.
-# Data travels in temporary files: only the program and the temporary folder are ever put on a command line.
+# Data travels in temporary files: no name, label or path from a call is ever put on a command line.
 
 protocol <- 1L
 
@@ -21,14 +21,30 @@ worker_command <- function() {
   c(unname(program), command[-1])
 }
 
+# R puts the system's library folders first on LD_LIBRARY_PATH, where a Python from pyenv or conda would find the
+# system's libpython in place of its own. This is the path without what R added.
+users_library_path <- function() {
+  folders <- function(path) unlist(strsplit(path, ":", fixed = TRUE))
+  script <- file.path(R.home("etc"), "ldpaths")
+  added <- if (file.exists(script)) {
+    system(paste("unset LD_LIBRARY_PATH; .", shQuote(script), "; echo \"$LD_LIBRARY_PATH\""), intern = TRUE)
+  }
+  paste(setdiff(folders(Sys.getenv("LD_LIBRARY_PATH")), folders(c(added, ""))), collapse = ":")
+}
+
 start_worker <- function(command) {
   folder <- tempfile(paste0("genesift-", this_process(), "-"), tempdir(check = TRUE))
   dir.create(folder, mode = "0700")
   inside <- function(name) shQuote(file.path(folder, name))
   serve <- paste(c(shQuote(command), "r-serve", shQuote(folder), ">", inside("log"), "2>&1"), collapse = " ")
   # The shell leaves the file `ended` however the worker ends.
-  template <- if (.Platform$OS.type == "windows") "call %s & echo > %s" else "trap '' INT; exec 2>/dev/null; %s; : > %s"
-  list(command = command, folder = folder, input = pipe(sprintf(template, serve, inside("ended")), "w"))
+  line <- if (.Platform$OS.type == "windows") {
+    sprintf("call %s & echo > %s", serve, inside("ended"))
+  } else {
+    libraries <- shQuote(users_library_path())
+    sprintf("trap '' INT; exec 2>/dev/null; LD_LIBRARY_PATH=%s %s; : > %s", libraries, serve, inside("ended"))
+  }
+  list(command = command, folder = folder, input = pipe(line, "w"))
 }
 
 has_ended <- function(worker) !dir.exists(worker$folder) || file.exists(file.path(worker$folder, "ended"))

@@ -18,7 +18,7 @@ set <- Biobase::ExpressionSet(x, Biobase::AnnotatedDataFrame(samples))
 ranks <- rank_genes(set, column, "ttest")
 fit <- shrunken_centroids(set, column, outer_cv = NULL)
 calls <- predict(load_model(save_model(fit, "--out 'a' `touch ran`")), set)
-back <- read_h5ad(write_h5ad(set, "'); file.create('ran'); ('.h5ad", list(ranks, fit)))
+back <- read_h5ad(write_h5ad(set, "'); file.create('ran'); ('.h5ad"))
 report <- write_report(set, list(ranks, fit), "$(touch ran).html")
 terms <- enrich(set, genes[1:3], setNames(list(genes[1:3], genes[4:11]), labels))
 stopifnot(
