@@ -1,6 +1,7 @@
 """``clusters``: make or take clusters, judge them, and look for what their genes share."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,9 @@ from anndata import AnnData
 from .. import get, io
 from .._base.errors import InputError, check_choice
 from .._base.log import logger
+from ..io.motifs import read_motifs
+from ..io.ontology import read_texts
+from ..io.sequences import read_promoters
 from ..stats.matrix import as_matrix
 from ..stats.moments import class_moments
 from ._job import Job
@@ -76,46 +80,51 @@ class ClusterJob(Job):
             return None if eligible.all() else eligible
         squares = class_moments(as_matrix(get.expression(self.adata, self.scaled))).squares[0]
         order = np.lexsort((frame.index.to_numpy(dtype=str), -np.where(eligible, squares, -1)))
-        logger.info("Using the %s most variable genes; --max-genes changes that.", f"{self.max_genes:,}")
+        self.remark(
+            f"Clusterings were made of the {self.max_genes:,} most variable genes.", "--max-genes changes that."
+        )
         return np.isin(np.arange(len(frame)), order[: self.max_genes])
 
     def _choose(self, view: dict[str, Any], n_objects: int) -> None:
-        """Measure each number of clusters, and each algorithm."""
-        largest = min(max(_MOST_CLUSTERS, (self.n_clusters or 0) + 2), n_objects - 2)
+        """Measure each number of clusters and each algorithm, and settle the number if it is open."""
+        largest = min(max(_MOST_CLUSTERS, (self.n_clusters or 0) + 2), max(n_objects - 2, 2))
         counts = sorted({*range(2, min(largest, _MOST_CLUSTERS) + 1), *range(max(largest - 4, 2), largest + 1)})
         methods = list(dict.fromkeys([self.method, "kmeans", *(["average", "ward"] * (n_objects <= _MOST_IN_TREE))]))
-        gap = {"n_clusters": [1, *counts], "method": self.method, "n_references": 20}
-        if not (self.groupby or self.n_clusters):
-            self.tool("gap_statistic", "Choosing the number of clusters", **gap, **view)
-            self.n_clusters = max(get.summary(self.adata, "gap_statistic")["n_clusters"], 2)
-        elif self.wants("gap"):
+        each = view | {"n_clusters": counts, "method": methods, "n_init": 3}
+        undecided = not (self.groupby or self.n_clusters)
+        if undecided or self.wants("compare"):
+            with self.optional(None if undecided else "compare", "the comparison of algorithms"):
+                options = each | {"reference": self.reference, "n_resamples": 5}
+                options["preprocessing"] = "standardize" if options.pop("standardize") else "none"
+                self.tool("compare_clusterings", "Comparing algorithms and numbers of clusters", **options)
+        if undecided:
+            table = get.table(self.adata, "compare_clusterings").sort_values("rank")
+            own = table[table["method"] == self.method]
+            self.n_clusters = int((own if len(own) else table)["n_clusters"].iloc[0])
+            self.remark(
+                f"The number of clusters, {self.n_clusters}, ranked best in separation, stability and coherence."
+            )
+        if self.wants("gap"):
             with self.optional("gap", "the gap statistic"):
-                self.tool("gap_statistic", "Computing the gap statistic", **gap, **view)
+                options = each | {"n_clusters": [1, *counts], "method": self.method, "n_references": 20}
+                self.tool("gap_statistic", "Computing the gap statistic", **options)
         if self.wants("merit"):
             with self.optional("merit", "the figure of merit"):
-                doing = "Computing the figure of merit"
-                self.tool("figure_of_merit", doing, n_clusters=counts, method=methods, max_folds=20, **view)
-        if self.wants("compare"):
-            with self.optional("compare", "the comparison of algorithms"):
-                options = {name: value for name, value in view.items() if name != "standardize"}
-                options |= {"n_clusters": counts, "method": methods, "reference": self.reference, "n_resamples": 5}
-                options["preprocessing"] = "standardize" if self.standardize else "none"
-                self.tool("compare_clusterings", "Comparing algorithms", **options)
+                self.tool("figure_of_merit", "Computing the figure of merit", max_folds=20, **each)
 
     def analyse(self) -> None:
         frame = self._settle_columns()
-        promoters = io.read_promoters(self.promoters) if self.promoters else None
-        known = io.read_motifs(self.motifs) if self.motifs else None
+        promoters = read_promoters(self.promoters) if self.promoters else None
+        known = read_motifs(self.motifs) if self.motifs else None
+        texts = read_texts(self.texts) if self.texts else None
         mask = self._mask(frame)
         values = {"axis": self.axis, "layer": self.scaled, "standardize": self.standardize, "metric": self.metric}
-        making = {"method": self.method, "mask": mask, **values}
+        make = partial(self.tool, "cluster", f"Clustering the {self.axis}", method=self.method, mask=mask, **values)
         if self.n_clusters:  # first, so that too large a number is refused at once
-            self.tool("cluster", f"Clustering the {self.axis}", n_clusters=self.n_clusters, **making)
+            make(n_clusters=self.n_clusters)
         self._choose(values | {"mask": mask}, len(frame) if mask is None else int(mask.sum()))
         if self.groupby is None and "cluster" not in get.results(self.adata):
-            self.tool(
-                "cluster", f"Clustering the {self.axis} in {self.n_clusters}", n_clusters=self.n_clusters, **making
-            )
+            make(n_clusters=self.n_clusters)
         labels = {"groupby": self.groupby or "cluster"}
         judging = labels | (values if self.groupby else {"axis": self.axis})
 
@@ -130,19 +139,21 @@ class ClusterJob(Job):
                 "cluster_agreement", "Comparing with the reference", reference=self.reference, axis=self.axis, **labels
             )
         if self.axis == "genes":
-            self._biology(labels, promoters, known)
+            self._biology(labels, texts, promoters, known)
         if self.wants("extend"):
             with self.optional("extend", "cores and their extension"):
-                self.tool("extend_clusters", "Extending the stable cores", axis=self.axis, layer=self.scaled, **labels)
+                motif = "find_motifs" if "find_motifs" in get.results(self.adata) else None
+                options = {"axis": self.axis, "layer": self.scaled, "motif": motif}
+                self.tool("extend_clusters", "Extending the stable cores", **options, **labels)
 
-    def _biology(self, labels: dict[str, str], promoters: Any, known: Any) -> None:
+    def _biology(self, labels: dict[str, str], texts: Any, promoters: Any, known: Any) -> None:
         if self.wants("enrich"):
             with self.optional("enrich", "enrichment"):
                 options = {"gene_sets": self.gene_sets, "root": self.root, "gene_ids": self.gene_ids}
                 self.tool("enrich", "Testing for enriched terms", **options, **labels)
         if self.wants("texts"):
             with self.optional(None if self.texts else "texts", "text profiles"):
-                self.tool("text_profiles", "Profiling the gene descriptions", texts=self.texts, **labels)
+                self.tool("text_profiles", "Profiling the gene descriptions", texts=texts, **labels)
         if promoters is None and "motifs" in self.only:
             raise InputError("Motifs are sought in promoters. Give them with --promoters.")
         if promoters is None or not self.wants("motifs"):

@@ -59,6 +59,8 @@ class Job:
     step: Any = field(init=False, default=None)
     #: For each analysis that could not be done, the reason.
     skipped: dict[str, str] = field(init=False, default_factory=dict)
+    #: What was done to the data beside the analyses, for the report.
+    remarks: list[str] = field(init=False, default_factory=list)
 
     def analyse(self) -> None:
         raise NotImplementedError
@@ -95,6 +97,16 @@ class Job:
         assert self.file is not None
         return load(self.file, self.groupby, **self.read_options)
 
+    def remark(self, sentence: str, advice: str = "") -> None:
+        self.remarks.append(sentence)
+        logger.info("%s %s", sentence, advice)
+
+    def _without_folders(self, text: str) -> str:
+        """A report is sent to others, who need not learn where the files lie."""
+        for path in filter(None, self.inputs):
+            text = text.replace(str(path), path.name)
+        return text
+
     def wants(self, analysis: str) -> bool:
         return not self.only or analysis in self.only
 
@@ -108,7 +120,7 @@ class Job:
         except InputError as error:
             if analysis is None or analysis in self.only:
                 raise
-            self.skipped[title] = one_line(error)
+            self.skipped[title] = self._without_folders(one_line(error))
             logger.warning("Skipped %s. %s", title, error)
 
     def tool(self, name: str, doing: str, **options: Any) -> None:
@@ -144,15 +156,15 @@ class Job:
             logger.info("Read %s: %s samples x %s genes", source, f"{adata.n_obs:,}", f"{adata.n_vars:,}")
         forget_results(adata, self.columns_in_use)
         self._check_options()
-        scaling = "The values were used as they are."
         if self.auto_scale:
             self.step, scaling = add_scaled_layer(adata, self.layer)
-            logger.info("%s%s", scaling, " --no-auto-scale turns this off." * (self.step is not None))
+            self.remark(scaling, "--no-auto-scale turns this off." * (self.step is not None))
         with joblib.parallel_config(n_jobs=self.jobs), parallel.cluster(self.scheduler):
             self.analyse()
-        warned = [text for text in warnings_shown() if not text.startswith("Skipped ")]
-        notes = {"source": source, "scaling": scaling, "skipped": self.skipped, "warnings": "\n".join(warned)}
-        adata.uns[NOTES] = notes
+        skips = tuple(f"Skipped {title}." for title in self.skipped)
+        warned = self._without_folders("\n".join(text for text in warnings_shown() if not text.startswith(skips)))
+        remarks = " ".join(self.remarks)
+        adata.uns[NOTES] = {"source": source, "remarks": remarks, "skipped": self.skipped, "warnings": warned}
 
     def execute(self, example: Callable[[], AnnData] | None = None) -> None:
         """Do all of the command, on the file or on example data."""

@@ -11,7 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import get
 from .._base.errors import InputError, check_choice, check_count
-from ._style import GREY, axes, colour, label, legend_above, write_cells
+from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
 from ._values import first_result, gene_labels
 
 _CALLING = ("cross_validate", "fit_signature", "shrunken_centroids", "stam", "predict")
@@ -69,7 +69,7 @@ def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     room = 0.08 * longest
     ax = axes(ax, max(1.2 + 0.5 * len(columns), 3.2) + room, max(1 + 0.36 * len(rows), 2.6) + 0.6 * room * slanted)
     ax.imshow(shares, aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
-    cells = (counts / repeats).map(lambda n: f"{n:,.1f}".removesuffix(".0") if n < 100 else f"{n:,.0f}")
+    cells = (counts / repeats).map(lambda n: f"{n:,.1f}".removesuffix(".0") if n < 1000 else f"{n:,.0f}")
     write_cells(ax, cells, shares.to_numpy() > 0.6)
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(columns)), columns, **slant)
@@ -120,7 +120,7 @@ def roc(adata: AnnData, key: str | None = None, *, positive: Any = None, ax: Axe
 
 
 def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw each unseen sample's class probabilities as a stacked bar, grouped by its true class or else its call.
+    """Draw each unseen sample's class probabilities, grouped by its true class or else its call.
 
     Repeats are averaged. ``key`` is as in :func:`confusion`.
 
@@ -142,26 +142,23 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
     codes, values = pd.Index(order).get_indexer(group), p.to_numpy()
     rows = np.lexsort((-values[np.arange(len(p)), np.minimum(codes, len(names) - 1)], codes))
     drawn = rows[:: -(-len(rows) // 1000)]
-    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.4)), 3.2 + 0.2 * (len(names) // 4))
-    edges, below = np.linspace(0, len(rows), len(drawn) + 1), np.zeros(len(drawn))
+    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.0)), 3.0 + 0.2 * (len(names) // 4))
+    x, size = np.linspace(0.5, len(rows) - 0.5, len(drawn)), float(np.clip(1500 / len(drawn), 4, 26))
     for k, name in enumerate(names):
-        above = below + values[drawn, k]
-        ax.stairs(above, edges, baseline=below, fill=True, color=colour(k), label=label(name, 18))
-        below = above
+        ax.scatter(x, values[drawn, k], size, colour(k), marker=MARKERS[k % 5], linewidths=0, label=label(name, 18))
     sizes = np.bincount(codes)
     ends = np.cumsum(sizes)
-    ax.vlines(ends[:-1], 0, 1, color="white", linewidth=2.5)
+    ax.vlines(ends[:-1], 0, 1, color=GREY, linewidth=0.8)
     if not known and len(rows) <= 40:
-        ax.vlines(edges[1:-1], 0, 1, color="white", linewidth=0.6)
-        ax.set_xticks(edges[1:] - 0.5, [label(name, 16) for name in p.index[rows]], rotation=90, size=8)
+        ax.set_xticks(x, [label(name, 16) for name in p.index[rows]], rotation=90, size=8)
     else:
         present = np.flatnonzero(sizes)
         ticks = [f"{label(order[k], 18)} ({sizes[k]:,})" for k in present]
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
         ax.set_xticks((ends - sizes / 2)[present], ticks, size=9, **slant)
-    ax.set(xlim=(0, len(rows)), ylim=(0, 1), ylabel="Probability")
+    ax.set(xlim=(0, len(rows)), ylim=(-0.04, 1.04), ylabel="Probability")
     ax.set_xlabel("Samples, by true class" if known else "Samples, by call")
-    legend_above(ax, 4 if len(p) > 12 else 2, handlelength=1)
+    legend_above(ax, 4 if len(p) > 12 else 2, handletextpad=0.1, markerscale=np.sqrt(26 / size))
     return ax
 
 

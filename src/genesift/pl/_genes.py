@@ -60,7 +60,7 @@ def gene_expression(
     'MEIS1 (40763_at)'
     """
     title, parts = _by_class(adata, gene, groupby, layer)
-    ax = axes(ax, 6, 1.0 + min(0.6 * len(parts), 1 + 0.3 * len(parts)))
+    ax = axes(ax, 6, max(3.0, 1.4 + 0.32 * len(parts)))
     for k, (_, values) in enumerate(parts):
         if len(values):
             lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
@@ -92,7 +92,10 @@ def gene_histogram(
     'Share of the class'
     """
     title, parts = _by_class(adata, gene, groupby, layer)
-    ax, edges = axes(ax), np.histogram_bin_edges(np.concatenate([values for _, values in parts]), bins)
+    ax, edges = (
+        axes(ax, 6, 2.8 + 0.1 * len(parts)),
+        np.histogram_bin_edges(np.concatenate([values for _, values in parts]), bins),
+    )
     for k, (name, values) in enumerate(parts):
         shares = np.histogram(values, edges)[0] / max(len(values), 1)
         ax.stairs(shares, edges, fill=True, color=colour(k), alpha=0.2)
@@ -115,7 +118,7 @@ def gene_ecdf(
     2
     """
     title, parts = _by_class(adata, gene, groupby, layer)
-    ax = axes(ax)
+    ax = axes(ax, 6, 2.8 + 0.1 * len(parts))
     for k, (name, values) in enumerate(parts):
         if len(values):
             ax.ecdf(values, color=colour(k), label=name)

@@ -7,10 +7,8 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._base.errors import check_choice, check_count
-from ._style import GREY, axes, colour, label, legend_above, write_cells
+from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
 from ._values import SELECTING, chosen_genes, classes, first_result, gene_labels
-
-_MARKERS = "o^sDv"
 
 
 def top_genes(adata: AnnData, key: str = "rank_genes", *, n_genes: int = 20, ax: Axes | None = None) -> Axes:
@@ -31,7 +29,7 @@ def top_genes(adata: AnnData, key: str = "rank_genes", *, n_genes: int = 20, ax:
         ax.set(xlabel=f"Score ({methods[0]})", ylim=(len(best) - 0.4, -0.6))
     else:
         ranks = best[[f"{method}_rank" for method in methods]].astype(float)
-        shade = (1 - np.log10(ranks.fillna(np.inf)) / 3).clip(lower=0)
+        shade = (0.9 - np.log10(ranks.fillna(np.inf)) / 3).clip(lower=0)
         ax.imshow(shade, aspect="auto", cmap="Blues", vmin=0, vmax=1.1)
         write_cells(ax, ranks.map(lambda rank: f"{rank:.0f}" if rank < 1000 else "·"), shade.to_numpy() > 0.6)
         ax.set_xticks(range(len(methods)), methods, rotation=40, ha="right", rotation_mode="anchor", size=9)
@@ -83,7 +81,7 @@ def purity(adata: AnnData, key: str = "cluster_purity", *, ax: Axes | None = Non
         ax.plot(sizes, table["shuffled_purity"], color=GREY, linestyle="--", label="Shuffled (mean, range)")
     ax.plot(summary["n_genes"], summary["purity"], "o", color=colour(1), label=f"Best: {summary['n_genes']}")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.set(xlabel="Number of genes", ylabel="Purity, on the samples\nthat chose the genes")
+    ax.set(xlabel="Number of genes", ylabel="Purity (training samples)")
     legend_above(ax)
     return ax
 
@@ -135,7 +133,7 @@ def pca(
     for name, panel in panels.items():
         scores, shares = principal_components(X, sets[name])
         for k, value in enumerate(labels.classes):
-            style = {"color": colour(k), "marker": _MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
+            style = {"color": colour(k), "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
             on_top = 2 - labels.counts[k] / adata.n_obs
             panel.scatter(*scores[labels.codes == k].T, size, label=label(value, 20), zorder=on_top, **style)
         panel.set(xlabel=f"PC 1 ({shares[0]:.0%})", ylabel=f"PC 2 ({shares[1]:.0%})")

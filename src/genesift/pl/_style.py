@@ -14,6 +14,7 @@ PALETTE = (
     "#332288", "#999933", "#882255", "#44AA99", "#000000", "#F0E442",
 )  # fmt: skip
 GREY = "#8A8A8A"
+MARKERS = "o^sDv"
 SEQUENTIAL = "cividis"
 DIVERGING = "RdBu_r"
 
@@ -44,7 +45,8 @@ def label(text: object, width: int = 45, lines: int = 1) -> str:
     wrapped = textwrap.wrap(str(text), width) if lines > 1 else [str(text)]
     last = " ".join(wrapped[lines - 1 :])
     last = last if len(last) <= width else last[: width - 1] + "…"
-    return "\n".join([*wrapped[: lines - 1], last]).strip().replace("$", r"\$")
+    shown = "\n".join([*wrapped[: lines - 1], last]).strip().replace("$", r"\$")
+    return "\N{ZERO WIDTH SPACE}" * shown.startswith("_") + shown  # a legend drops a label that starts with "_"
 
 
 def legend_above(ax: Axes, columns: int = 3, **options: Any) -> None:

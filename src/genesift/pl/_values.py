@@ -41,6 +41,7 @@ def gene_labels(adata: AnnData, genes: Iterable[Any]) -> list[str]:
 
 def classes(adata: AnnData, groupby: str) -> Labels:
     """The samples' classes, in the order that the tools give them."""
+    groupby = groupby if groupby in adata.obs else groupby.replace("/", "_")  # as h5ad holds it
     check_choice("sample column", groupby, adata.obs.columns)
     return encode_labels(adata.obs[groupby])
 

@@ -62,7 +62,10 @@ def _accuracy(found: list[Estimate]) -> dict[str, str]:
         f"class counting equally, its balanced accuracy is {percent(figures['balanced_accuracy'])}, where guessing "
         f"gives {percent(figures['chance'])}."
     )
-    others = [f"{percent(e.figures['balanced_accuracy'])} for {e.model} in {e.source}" for e in found[1:]]
+    others = [
+        f"{percent(e.figures['balanced_accuracy'])} for {e.model}" + f" in {e.source}" * (e.source != main.source)
+        for e in found[1:]
+    ]
     well += f" It is {joined(others)}." if others else ""
     sure = f"The 95% interval of the balanced accuracy runs from {interval(figures, 'balanced_accuracy')}"
     sure += ", clear of guessing." if main.signal else ", so it may be no better than guessing."
@@ -91,7 +94,7 @@ def _genes(question: Question, signal: bool | None) -> str:
     if ranking and (passed := _significant_genes(ranking)):
         sentences.append(
             f"{passed[1]:,} of {count(ranking.summary['n_genes'], 'gene')} differ between the classes at a false "
-            f"discovery rate of {LEVEL:.0%} ({passed[0]})."
+            f"discovery rate of {LEVEL:.0%} (by {passed[0].replace('ttest', 't-test')})."
         )
     return " ".join(sentences)
 
@@ -103,10 +106,12 @@ def _processes(question: Question, signal: bool | None) -> str:
         if symptoms.empty:
             sentences.append("No molecular symptom was found.")
         else:
-            names = joined(symptoms["name"].drop_duplicates()[:3], separator="; ")
+            best = symptoms.drop_duplicates("name")[:3]
+            leading = (", ".join(str(genes).split(", ")[:2]) for genes in best["genes"])
+            names = joined((f"{name} ({genes})" for name, genes in zip(best["name"], leading, strict=True)), 3, "; ")
             sentences.append(
-                f"{count(len(symptoms), 'molecular symptom')} (ontology terms whose genes alone recognise patients) "
-                f"mark {joined(symptoms['positive'].unique())}. Most weight goes to: {names}."
+                f"{count(len(symptoms), 'molecular symptom')} of {joined(symptoms['positive'].unique())} came out: "
+                f"ontology terms whose genes alone recognise the class. Most weight goes to: {names}."
             )
     if (enrichment := question.first("enrich")) and signal is not False:
         terms = enrichment.significant().drop_duplicates("genes")["name"]
@@ -130,7 +135,8 @@ def answer(question: Question) -> Answer:
     if found:
         main, findings = found[0], _accuracy(found)
         signal, figure = main.signal, percent(main.figures["balanced_accuracy"])
-        headline = f"Gene expression tells {contrast} with {figure} balanced accuracy on unseen samples."
+        headline = f"Gene expression tells {contrast} with {figure} balanced accuracy on unseen samples "
+        headline += f"(95% interval {interval(main.figures, 'balanced_accuracy')})."
         if not signal:
             headline = f"No reliable signal: {main.model} did not tell {contrast} clearly better than guessing."
     elif ranking and (passed := _significant_genes(ranking)):

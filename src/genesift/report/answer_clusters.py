@@ -1,8 +1,10 @@
 """The answer about clusters: how many, which are real, and what their genes share."""
 
+import pandas as pd
+
 from .blocks import Answer
 from .results import Question, Result
-from .words import count, joined, number, percent
+from .words import algorithms, count, joined, percent
 
 #: A cluster is called stable when its members stay in it in this share of the replicas, on average.
 STABLE = 0.7
@@ -22,13 +24,13 @@ def how_many(gap: Result) -> str:
 
 
 def _how_many(question: Question) -> str:
-    sentences = [how_many(gap) for gap in question.all("gap_statistic")[:1]]
+    sentences = []
     if comparison := question.first("compare_clusterings"):
         best = comparison.summary["best"]
         sentences.append(
-            f"The best separated and steadiest division is into {best['n_clusters']}, by {best['method']}."
+            f"Separation, stability and coherence favour {best['n_clusters']}, by {algorithms(best['method'])}."
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, *map(how_many, question.all("gap_statistic")[:1])])
 
 
 def _how_sure(question: Question) -> str:
@@ -50,13 +52,16 @@ def _how_sure(question: Question) -> str:
     return " ".join(sentences)
 
 
-def _best_of_each(result: Result, column: str, nothing: str) -> str:
+def best_of_each(result: Result, column: str) -> pd.Series:
+    """Each cluster's most significant term, word or motif, if it has one; the surest first."""
     best = result.significant().sort_values("p_value", kind="stable").drop_duplicates("cluster")
+    return best[column].astype(str).set_axis(best["cluster"].astype(str))
+
+
+def _shared(result: Result, column: str, nothing: str) -> str:
     several = result.table()["cluster"].nunique() > 1
-    items = [
-        f"{row[column]} ({f'cluster {row.cluster}, ' * several}q = {number(row.q_value)})" for _, row in best.iterrows()
-    ]
-    return f"{joined(items, 5, '; ')}." if items else nothing
+    items = [name + f" (cluster {cluster})" * several for cluster, name in best_of_each(result, column).items()]
+    return f"Enriched: {joined(items, 5, '; ')}." if items else nothing
 
 
 def answer(question: Question) -> Answer:
@@ -82,14 +87,16 @@ def answer(question: Question) -> Answer:
         headline = f"The {axis} were examined for clusters, which were not tested against noise."
     findings = {"How many": _how_many(question), "How sure": _how_sure(question)}
     shared = {
-        "Which processes": (("enrich",), "name", "No term is significantly enriched."),
-        "Which words": (("text_profiles",), "term", "No word is significantly enriched."),
-        "Which motifs": (("find_motifs",), "consensus", "No significant motif was found."),
-        "Known motifs": (("scan_motifs",), "motif", "No known motif is significantly enriched."),
+        "Which processes": ("enrich", "name", "No term is significantly enriched."),
+        "Which words": ("text_profiles", "term", "No word is significantly enriched."),
+        "Which motifs": ("find_motifs", "consensus", "No significant motif was found."),
+        "Known motifs": ("scan_motifs", "motif", "No known motif is significantly enriched."),
     }
-    for name, (kinds, column, nothing) in shared.items():
-        if result := question.first(*kinds):
-            findings[name] = _best_of_each(result, column, nothing)
+    for name, (kind, column, nothing) in shared.items():
+        if result := question.first(kind):
+            findings[name] = _shared(result, column, nothing)
+    if "Which processes" in findings:  # the opening stays short
+        findings.pop("Which words", None)
     title = f"Clusters of {axis}" + f" ({question.column})" * (question.column not in ("", "cluster", "custom"))
     title = "A list of genes" if question.column == "custom" else title
     return Answer(title, headline, signal, {name: text for name, text in findings.items() if text})

@@ -15,7 +15,7 @@ from .._base.errors import InputError
 from .words import number
 
 #: The most rows of a table. Beyond that a page grows slow, and nobody reads on.
-MOST_ROWS = 1000
+MOST_ROWS = 2500
 _DPI, _PIXELS_AN_INCH = 160, 90
 _GO_ID = re.compile(r"GO:\d{7}")
 
@@ -60,7 +60,7 @@ class Cell:
 class Table:
     kind: ClassVar = "table"
     caption: str
-    #: Each column's heading, and its style: "number", "short" or "long".
+    #: Each column's heading, and its style: "number", "short", "long", or "list" for gene lists, which open on a click.
     columns: list[tuple[str, str]]
     rows: list[tuple[Cell, ...]]
     n_rows: int
@@ -75,6 +75,7 @@ class Card:
     title: str
     term: Cell
     figures: dict[str, str]
+    genes: list[str]
     facts: dict[str, str]
     anchor: str
 
@@ -118,7 +119,8 @@ def _column(values: pd.Series, heading: str) -> tuple[str, list[Cell]]:
         return "number", [Cell("") if np.isnan(x) else Cell(show(x), f"{x:.8g}") for x in numbers.tolist()]
     words = values.map({True: "yes", False: "no"}) if values.dtype.kind == "b" else values
     cells = [Cell("") if pd.isna(value) else term(value) for value in words.tolist()]
-    return "long" if any(len(cell.text) > 28 for cell in cells) else "short", cells
+    longest = max((len(cell.text) for cell in cells), default=0)
+    return "short" if longest <= 28 else "list" if values.name == "genes" else "long", cells
 
 
 def table(

@@ -3,12 +3,13 @@
 import platform
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from .results import Result
-from .words import count, joined
+from .words import algorithms, count, joined
 
 Figures = dict[str, Any]
 
@@ -17,7 +18,7 @@ _SELECTORS = {
     "all": "the fusion of eleven selection methods",
     "fisher": "Fisher's score",
     "relieff": "ReliefF",
-    "ttest": "the t-test (the F-test for several classes)",
+    "ttest": "the t-test",
     "ks": "the Kolmogorov-Smirnov test",
     "kruskal": "the Kruskal-Wallis test",
     "stepwise": "stepwise regression",
@@ -28,8 +29,6 @@ _SELECTORS = {
     "moderated_t": "the moderated t-statistic",
 }
 _CLASSIFIERS = {"plr": "L2-penalised logistic regression", "svm": "a linear SVM", "svm_rbf": "a radial-kernel SVM"}
-_ALGORITHMS = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's linkage"}
-_ALGORITHMS |= {name: f"{name} linkage" for name in ("average", "complete")}
 _TESTS = {"hypergeometric": "the hypergeometric test", "fisher": "Fisher's exact test", "chi2": "the chi-squared test"}
 _LIBRARIES = ("anndata", "numpy", "scipy", "pandas", "scikit-learn", "numba")
 
@@ -38,8 +37,9 @@ def _named(names: Any, words: dict[str, str]) -> str:
     return joined((words.get(name, name) for name in ([names] if isinstance(names, str) else names)), 12)
 
 
-def _selectors(names: Any) -> str:
-    return "the fusion of " * (isinstance(names, list) and len(names) > 1) + _named(names, _SELECTORS)
+def _selectors(names: Any, s: Figures) -> str:
+    words = _SELECTORS | {"ttest": "the one-way F-test"} if len(s["classes"]) > 2 else _SELECTORS
+    return "the fusion of " * (isinstance(names, list) and len(names) > 1) + _named(names, words)
 
 
 def _release(s: Figures) -> str:
@@ -71,7 +71,7 @@ def _signature(p: Figures, s: Figures) -> str:
     size = ", a number chosen by inner cross-validation," * (p["n_genes"] == "auto")
     test = f" It was applied to {count(s['test_n_samples'], 'independent sample')}." if "test_n_samples" in s else ""
     return (
-        f"A signature of {count(s['n_genes'], 'gene')}{size} was selected by {_selectors(p['selector'])}, "
+        f"A signature of {count(s['n_genes'], 'gene')}{size} was selected by {_selectors(p['selector'], s)}, "
         f"standardised, and used in {_CLASSIFIERS[p['classifier']]} (C = {s['C']:g}).{test}"
     )
 
@@ -79,14 +79,14 @@ def _signature(p: Figures, s: Figures) -> str:
 def _clustering(p: Figures, s: Figures) -> str:
     return (
         f"{s['n_objects']:,} {s['axis']} were divided into {count(s['n_clusters'], 'cluster')} by "
-        f"{_named(p['method'], _ALGORITHMS)} ({p['metric']} distance{', standardised genes' * p['standardize']})."
+        f"{algorithms(p['method'])} ({p['metric']} distance{', standardised genes' * p['standardize']})."
     )
 
 
 #: In the order in which they read best.
 _SENTENCES: dict[str, Callable[[Figures, Figures], str]] = {
     "rank_genes": lambda p, s: (
-        f"Genes were ranked by {_selectors(p['methods'])}"
+        f"Genes were ranked by {_selectors(p['methods'], s)}"
         + f", each contributing its best {p['list_length']}" * (len(p["methods"]) > 1)
         + "."
     ),
@@ -113,7 +113,7 @@ _SENTENCES: dict[str, Callable[[Figures, Figures], str]] = {
         f"{max(p['n_clusters'])} clusters from {p['n_references']} reference data sets."
     ),
     "figure_of_merit": lambda p, s: (
-        f"The adjusted figure of merit (Yeung et al. 2001) was computed for {_named(p['method'], _ALGORITHMS)}."
+        f"The adjusted figure of merit (Yeung et al. 2001) was computed for {algorithms(p['method'])}."
     ),
     "compare_clusterings": lambda p, s: (
         f"Algorithms were compared by silhouette, stability and coherence, with {p['n_resamples']} resamples each."
@@ -148,11 +148,11 @@ _SENTENCES: dict[str, Callable[[Figures, Figures], str]] = {
 }
 
 
-def paragraph(results: list[Result], scaling: str) -> str:
+def paragraph(results: list[Result], remarks: str) -> str:
     """One paragraph, ready for a paper."""
     ordered = sorted(results, key=lambda result: list(_SENTENCES).index(result.kind))
     sentences = [
-        scaling.replace("The values look like", "The values were treated as").replace(" look ", " were already ")
+        remarks.replace("The values look like", "The values were treated as").replace(" look ", " were already ")
     ]
     sentences += dict.fromkeys(_SENTENCES[result.kind](result.params, result.summary) for result in ordered)
     if any(column.endswith("q_value") for result in results for column in result.table().columns):
@@ -165,10 +165,16 @@ def paragraph(results: list[Result], scaling: str) -> str:
     return " ".join(filter(None, sentences))
 
 
+def _shown(name: str, value: Any) -> str:
+    if name in ("path", "texts", "gene_sets", "vocabulary"):  # the folder is no business of a reader's
+        return Path(value).name
+    return joined(value, 30) if isinstance(value, list) else str(value)
+
+
 def parameters(results: list[Result]) -> pd.DataFrame:
     """Every parameter of every result."""
     rows = [
-        (result.key, name, joined(value, 30) if isinstance(value, list) else str(value))
+        (result.key, name, _shown(name, value))
         for result in results
         for name, value in sorted(result.params.items())
         if name != "settings"

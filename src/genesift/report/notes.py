@@ -1,4 +1,4 @@
 """What a command knows about a run beyond its results."""
 
-#: The key of ``uns`` that holds ``source``, ``scaling``, ``warnings`` (one a line) and ``skipped`` (each with why).
+#: The key of ``uns`` that holds ``source``, ``remarks``, ``warnings`` (one a line) and ``skipped`` (each with why).
 NOTES = "genesift_notes"

@@ -20,6 +20,7 @@ from .notes import NOTES
 from .results import Question, questions
 from .sections import section
 from .sections.classes import accuracy
+from .sections.clusters import overview
 from .words import count, joined
 
 
@@ -32,7 +33,7 @@ def _data(adata: AnnData, asked: list[Question], notes: dict[str, Any]) -> Secti
             sentences.append(f"The classes in {question.column} are {joined((f'{k} ({n:,})' for k, n in sizes), 30)}.")
             if left := summary.get("n_unlabelled"):
                 sentences.append(f"Left out for lack of a label: {count(left, 'sample')}.")
-    blocks: list[Block] = [Text(" ".join([*sentences, notes.get("scaling", "")]))]
+    blocks: list[Block] = [Text(" ".join([*sentences, notes.get("remarks", "")]))]
     blocks += [Text(warning, note=True) for warning in notes.get("warnings", "").splitlines()]
     for name, reason in sorted(notes.get("skipped", {}).items()):
         blocks.append(Text(f"The section on {name} is absent. {reason}", note=True))
@@ -52,13 +53,13 @@ def render(adata: AnnData, title: str | None) -> str:
     asked = [question for question, _ in answered]
     sections = [_data(adata, asked, notes)]
     for question, answer in answered:
-        own = [accuracy(found)] if (found := estimates(question)) else []
+        own = [accuracy(found)] if (found := estimates(question)) else overview(question)
         own += map(section, progress(question.results, "Drawing"))
         sections += [Section(f"{answer.title}: {part.title}", part.blocks) for part in own] if asked[1:] else own
     results = [result for question in asked for result in question.results]
     headings = {"result": "Result", "parameter": "Parameter", "value": "Value"}
     parameters = table(methods.parameters(results), "All parameters", headings, folded=True)
-    sections.append(Section("Methods", [Text(methods.paragraph(results, notes.get("scaling", ""))), parameters]))
+    sections.append(Section("Methods", [Text(methods.paragraph(results, notes.get("remarks", ""))), parameters]))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )

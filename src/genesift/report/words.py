@@ -14,8 +14,8 @@ def count(n: float, noun: str, plural: str | None = None) -> str:
 
 
 def percent(share: float) -> str:
-    """Rounded, but never to 0% or 100%."""
-    return f"{share:.1%}" if 0 < share < 0.005 or 0.995 <= share < 0.9995 else f"{share:.0%}"
+    """Rounded, but never up to 100%."""
+    return f"{min(share, 0.999):.1%}" if 0 < share < 0.005 or 0.985 <= share < 1 - 1e-9 else f"{share:.0%}"
 
 
 def number(value: float) -> str:
@@ -30,15 +30,22 @@ def number(value: float) -> str:
 def interval(figures: Mapping[str, Any], name: str) -> str:
     """``84% to 98%``."""
     ends = (figures[f"{name}_{end}"] for end in ("low", "high"))
-    return " to ".join(f"{end:.2f}" if name == "auc" else percent(end) for end in ends)
+    return " to ".join(format(end, ".2f" if name == "auc" else ".0%") for end in ends)
 
 
 def joined(items: Iterable[object], most: int = 6, separator: str = ", ") -> str:
     """``a, b and c``, or ``a, b and 7 more``."""
     names = [str(item) for item in items]
     names = names if len(names) <= most + 1 else [*names[:most], f"{len(names) - most:,} more"]
-    last = " and " if separator == ", " else f"{separator}and "
+    last = " and " if separator == ", " else separator if len(names) == 2 else f"{separator}and "
     return last.join(filter(None, [separator.join(names[:-1]), *names[-1:]]))
+
+
+def algorithms(names: str | list[str]) -> str:
+    """One clustering method or several, by the names that a paper gives them."""
+    words = {"kmeans": "k-means", "gmm": "a Gaussian mixture", "ward": "Ward's linkage"}
+    words |= {name: f"{name} linkage" for name in ("average", "complete")}
+    return joined(words.get(name, name) for name in ([names] if isinstance(names, str) else names))
 
 
 def gene_words(adata: AnnData, genes: pd.Index, most: int = 6) -> str:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from ... import pl
 from ..answer_classes import Estimate
-from ..blocks import MOST_ROWS, Block, Section, Text, picture, table
+from ..blocks import Block, Section, Text, picture, table
 from ..results import Result
 from ..words import count, interval, percent
 from .shared import GENE, by_class, call_table, plot, with_symbols
@@ -41,7 +41,7 @@ def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
     scored, blocks = any(column.startswith("p_") for column in calls.columns), []
     if n_known:
         blocks.append(plot(result, "confusion", f"True classes against the calls in {source}."))
-    if n_known > 1 and scored:
+    if n_known > 1 and scored and result.kind not in ("shrunken_centroids", "stam"):
         blocks.append(plot(result, "roc", f"The ROC curve in {source}. The dotted line is guessing."))
     if scored:
         blocks.append(plot(result, "class_probabilities", f"Each sample's class probabilities in {source}."))
@@ -114,12 +114,12 @@ def ranking(result: Result) -> Section:
         picture(getattr(pl, name), text, result.adata, genes.index[0], **shown) for name, text in captions.items()
     ]
     headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", **by_class(result, "mean", "Mean: {}")}
-    for method in methods:
-        headings |= {f"{method}_score": "Score"} if len(methods) == 1 else {f"{method}_rank": method}
     tested = [method for method in methods if f"{method}_q_value" in genes]
     headings |= {f"{method}_q_value": f"q ({method})" for method in tested[:1]}
+    for method in methods:
+        headings |= {f"{method}_score": "Score"} if len(methods) == 1 else {f"{method}_rank": method}
     caption = "The ranking" + ", with each method's own rank" * (len(methods) > 1)
-    blocks.append(table(with_symbols(result, genes[:MOST_ROWS]), caption, headings, n_rows=len(genes)))
+    blocks.append(table(with_symbols(result, genes[:1000]), caption, headings, n_rows=len(genes)))
     return Section("Gene ranking", blocks)
 
 
@@ -146,7 +146,7 @@ def centroids(result: Result) -> Section:
     if summary["n_genes"]:
         caption = "How the strongest genes set each class apart."
         blocks.append(plot(result, "centroids", caption, n_genes=15, flattering=True))
-        headings = {**GENE, **by_class(result, "score", "Score: {}"), "selection_frequency": "Folds that kept it, %"}
+        headings = {**GENE, **by_class(result, "score", "Score: {}"), "selection_frequency": "Kept in folds, %"}
         blocks.append(table(with_symbols(result, result.table()), "The genes that remain", headings))
     if result.has("fdr"):
         blocks.append(plot(result, "centroid_fdr", "The false discovery rate of the gene list, from permuted labels."))

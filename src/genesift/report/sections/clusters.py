@@ -1,9 +1,11 @@
 """Sections on clusters and their statistical validation."""
 
-from ..answer_clusters import how_many
+import pandas as pd
+
+from ..answer_clusters import best_of_each, how_many
 from ..blocks import Block, Section, Text, table
-from ..results import LEVEL, Result
-from ..words import count
+from ..results import LEVEL, Question, Result
+from ..words import algorithms, count
 from .shared import GENE, TEST, plot, with_symbols
 
 _CLUSTER = {"cluster": "Cluster", "size": "Size"}
@@ -16,10 +18,32 @@ def _members(result: Result, name: str, caption: str, headings: dict[str, str], 
     return table(members, caption, {**GENE, "sample": "Sample", "cluster": "Cluster"} | headings, folded=True)
 
 
+def overview(question: Question) -> list[Section]:
+    """A row for each cluster, with what every analysis found; nothing if there is only one analysis."""
+    columns = {}
+    for kind, name, heading in (
+        ("cluster_stability", "stability", "Stability, %"),
+        ("cluster_coherence", "q_value", "Coherence q"),
+    ):
+        if result := question.first(kind):
+            clusters = result.table("clusters").astype({"cluster": str}).set_index("cluster")
+            columns |= {"Size": clusters["size"], heading: clusters[name]}
+    shared = {"enrich": ("name", "Best term"), "text_profiles": ("term", "Best word")}
+    shared |= {"find_motifs": ("consensus", "Motif found"), "scan_motifs": ("motif", "Known motif")}
+    for kind, (name, heading) in shared.items():
+        if result := question.first(kind):
+            columns[heading] = best_of_each(result, name)
+    if "Size" not in columns or len(columns) < 3:
+        return []
+    frame = pd.DataFrame(columns, columns["Size"].index).rename_axis("Cluster")
+    caption = f"Each cluster, with what is enriched in it at q ≤ {LEVEL}"
+    return [Section("At a glance", [table(frame, caption, {name: name for name in ["Cluster", *columns]})])]
+
+
 def profiles(result: Result) -> Section:
     summary, axis = result.summary, result.summary["axis"]
     about = f"{summary['n_objects']:,} {axis} were divided into {count(summary['n_clusters'], 'cluster')} by "
-    about += f"{result.params['method']}. An algorithm returns clusters from any data, noise included."
+    about += f"{algorithms(result.params['method'])}. An algorithm returns clusters from any data, noise included."
     about += f" {summary['n_unusable']:,} {axis} had no values to compare." if summary["n_unusable"] else ""
     about += f" They were clustered in a reduced form: {summary['reduction']}." if summary["reduction"] else ""
     members = _members(result, axis, f"The {axis} of each cluster", {}, ["cluster"])
@@ -108,5 +132,10 @@ def extension(result: Result) -> Section:
     headings = {"role": "Role", "original_cluster": "Was in", "stability": "Stability, %", "correlation": "Correlation"}
     members = _members(result, "members", "The extended clusters", headings, ["correlation"])
     return Section(
-        "Cores and extension", [Text(about), plot(result, "extend_clusters", "Each cluster's parts."), members]
+        "Cores and extension",
+        [
+            Text(about),
+            plot(result, "extend_clusters", "Each cluster's core, the members that rejoined it, and the newcomers."),
+            members,
+        ],
     )

@@ -2,7 +2,7 @@
 
 from ..blocks import Block, Section, Text, table
 from ..results import LEVEL, Result
-from ..words import count, joined, percent
+from ..words import count, percent
 from .shared import TEST, plot
 
 _MOST_LOGOS = 6
@@ -14,10 +14,9 @@ def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) ->
     found, everything = result.significant(), result.table()
     caption = f"{count(len(found), noun)} with q ≤ {LEVEL}"
     if found.empty:
-        found = everything[everything["fold_enrichment"] > 1].nsmallest(20, "p_value")
+        found = everything.query("fold_enrichment > 1 and n_overlap > 1").nsmallest(20, "p_value")
         caption = f"The best {noun}s, none of them significant"
     found = found.sort_values("p_value", kind="stable")
-    found = found.assign(genes=[joined(str(genes).split(", "), 12) for genes in found["genes"]])
     headings = {"cluster": "Cluster"} | headings if everything["cluster"].nunique() > 1 else headings
     headings = headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST, "genes": "Which"}
     return [plot(result, name, f"The most over-represented {noun}s."), table(found, caption, headings)]

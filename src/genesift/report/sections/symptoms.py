@@ -14,17 +14,16 @@ def _cards(result: Result, found: pd.DataFrame) -> list[Block]:
     cutoffs, cards = result.table("nodes")["cutoff"], list[Block]()
     for at, (node, row) in enumerate(found.iterrows(), 1):
         own = probabilities[node][labels == row["positive"]]
-        showing = own.index[own > cutoffs[node]]
+        shown = own > cutoffs[node]
+        fewer, word = (own.index[shown], ": ") if shown.mean() <= 0.5 else (own.index[~shown], ", all but ")
         shares = {"Weight": row["weight"], "Sensitivity": row["sensitivity"], "Specificity": row["specificity"]}
-        facts = {
-            "Genes": joined(str(row["genes"]).split(", "), 40),
-            "Shown by": f"{len(showing):,} of {len(own):,} {row['positive']} samples"
-            + f": {joined(showing, 12)}" * (0 < len(showing) < len(own)),
-        }
+        which = word + joined(fewer, 8) if len(fewer) else ""
+        facts = {"Shown by": f"{shown.sum():,} of {len(own):,} {row['positive']} samples{which}"}
         if isinstance(row["other_terms"], str) and row["other_terms"]:
-            facts["Same genes in"] = joined(row["other_terms"].split(", "), 6)
+            facts["Also as"] = joined(row["other_terms"].split(", "), 6)
         figures = {name: percent(share) for name, share in shares.items() if pd.notna(share)}
-        cards.append(Card(f"{at}. {row['name']}", term(row["term"]), figures, facts, f"symptom-{at}"))
+        genes = str(row["genes"]).split(", ")
+        cards.append(Card(f"{at}. {row['name']}", term(row["term"]), figures, genes, facts, f"symptom-{at}"))
     return cards
 
 
@@ -45,7 +44,11 @@ def symptoms(result: Result) -> Section:
     source, fitted_only = unseen_source(result), not result.has("calls")
     judged = "Without a test set or outer folds, sensitivity and specificity were not measured."
     judged = judged if fitted_only else f"Sensitivity and specificity come from {source}."
-    blocks.append(Text(f"{judged} A symptom rests on the genes listed, which may also have other roles."))
+    if not fitted_only and "outer_cv" in result.params:
+        judged += " All samples helped to pick these symptoms, so those figures are a little flattering."
+    blocks.append(
+        Text(f"{judged} A symptom rests on its genes, which have other roles too: its name is a lead, not proof.")
+    )
     trained = bool((result.table("samples")["source"] == "training").any())
     for positive in found["positive"].unique():
         caption = f"The symptoms of {positive} in each sample, with the terms' relations on the left."
