@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 DATA = Path(os.environ.get("GENESIFT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -77,3 +78,9 @@ def microarray(n_samples: int = 146, n_genes: int = 54_613, n_classes: int = 2) 
     for k in range(n_classes):
         X[np.ix_(y == k, rng.choice(n_genes, 50, replace=False))] += 0.6
     return X, y
+
+
+def markdown(table: pd.DataFrame) -> str:
+    """A table with its index, in Markdown."""
+    lines = [[table.index.name, *table.columns], ["---"] * (table.shape[1] + 1), *table.itertuples()]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)

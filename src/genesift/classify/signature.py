@@ -13,7 +13,7 @@ from .._base.errors import InputError, check_choice, check_count
 from .._base.parallel import parallel_map
 from .._base.threads import serial_blas
 from .._base.types import Array, Floats, Ints, Matrix
-from ..selection import GeneSelector, Problem, method_names, rank
+from ..selection import FUSED, GeneSelector, Problem, method_names, rank
 from ..stats.components import mean_and_sd, standardise
 from ..stats.estimator import GeneEstimator, Training
 from ..stats.folds import Fold, make_folds, subsample
@@ -24,7 +24,11 @@ from .rules import CLASSIFIERS, Rule, fit_rule, margins, terms
 CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150)
 #: Those that ``n_genes="auto"`` chooses from.
 AUTO_SIZES = (5, 10, 20, 30, 50, 75, 100)
-PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0])
+USUAL_SIZE = 50
+#: Five of the eight fused methods test one gene at a time and mostly agree; these weights keep them from outvoting
+#: the methods that look at genes together.
+FUSION_WEIGHTS = {"svm_rfe": 4.0, "relieff": 3.0}
+PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])
 SLOPES = np.array([0.25, 0.5, 1.0, 2.0, 4.0, 8.0])
 _DEFAULT_SETTING = {"plr": 1.0, "svm": 2.0, "svm_rbf": 2.0}
 
@@ -77,11 +81,12 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
     Parameters
     ----------
     selector
-        A method name, a list of names to fuse, or a :class:`GeneSelector` that carries options.
+        A method name, a list of names to fuse, or a :class:`GeneSelector` that carries options. ``"fusion"`` here
+        counts ``svm_rfe`` four times and ``relieff`` three; ``GeneSelector("fusion")`` gives the paper's equal weights.
     classifier
         ``"plr"`` (L2-penalised logistic regression), ``"svm"`` or ``"svm_rbf"`` (gamma = 1 / genes).
     n_genes
-        A number, or ``"auto"`` to choose among 5 to 100.
+        A number, or ``"auto"``: 50, unless another size from 5 to 100 does clearly better in the inner folds.
     C
         The inverse penalty, as in scikit-learn. ``"auto"`` tunes it for ``plr``, and is 1 for the SVMs.
     class_weight
@@ -181,17 +186,18 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
     def _tune(self, problem: Problem, plan: _Plan, data: Training, candidates: Ints) -> tuple[Floats, int]:
         """Each size's setting, by deviance, and the position of the signature's size."""
         allowed = np.searchsorted(plan.sizes, candidates)
+        usual = int(np.abs(candidates - USUAL_SIZE).argmin())
         self.inner_error_ = np.full(len(plan.sizes), np.nan)
         if (inner := self._inner_results(problem, plan, data)) is None:
             setting = plan.settings[0] if len(plan.settings) == 1 else _DEFAULT_SETTING[plan.classifier]
-            return np.full(len(plan.sizes), setting), allowed[len(allowed) // 2]
+            return np.full(len(plan.sizes), setting), allowed[usual]
         log_p, codes = inner
         weights = plan.weights(codes) / plan.weights(codes).sum()
         losses = -log_p[:, :, np.arange(len(codes)), codes]
         best = (losses @ weights).round(9).argmin(axis=1)
         each = np.arange(len(best))
         self.inner_error_ = (log_p[each, best].argmax(axis=-1) != codes) @ weights
-        return plan.settings[best], allowed[choose_size(losses[each, best][allowed], weights)]
+        return plan.settings[best], allowed[_choose_size(losses[each, best][allowed], weights, usual)]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit the signature. Samples that share a value of ``groups``, such as a patient, share their inner fold."""
@@ -199,7 +205,8 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         check_count("max_samples", self.max_samples, 4)
         selector = self.selector
         if not isinstance(selector, GeneSelector):
-            selector = GeneSelector(selector, random_state=self.random_state)
+            weights = FUSION_WEIGHTS if method_names(selector) == list(FUSED) else None
+            selector = GeneSelector(selector, method_weights=weights, random_state=self.random_state)
         plan, candidates = self._plan(selector)
         problem = Problem(data.X, data.codes, plan.n_classes, self._names, selector._options())
         self.columns_ = plan.best_genes(problem)
@@ -263,12 +270,14 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         return softmax(self._margins(X, stages.tolist()), axis=2)
 
 
-def choose_size(losses: Floats, weights: Floats) -> int:
-    """The first of the ascending sizes whose deviance is within one standard error of the least.
+def _choose_size(losses: Floats, weights: Floats, usual: int) -> int:
+    """The usual size, unless a larger one has a deviance lower by one standard error, or a smaller one by three.
 
-    ``losses`` is sizes x samples. The error is that of the paired difference from the best size.
+    ``losses`` is ascending sizes x samples, and the errors are those of paired differences. With a hundred samples the
+    least deviance is mostly luck, and too few genes cost far more accuracy than too many.
     """
-    excess = losses - losses[(losses @ weights).argmin()]
+    excess = losses - losses[usual]
     mean = excess @ weights
     error = np.sqrt((excess - mean[:, None]) ** 2 @ weights**2)
-    return int(np.flatnonzero(mean <= error + 1e-9)[0])
+    bound = mean + error * np.where(np.arange(len(mean)) < usual, 3, 1)
+    return int(bound.argmin()) if bound.min() < -1e-9 else usual

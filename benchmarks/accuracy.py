@@ -1,0 +1,78 @@
+"""Accuracy on eight public studies, all models on the same outer folds: ``python -m benchmarks.accuracy``."""
+
+import json
+import subprocess
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.feature_selection import SelectKBest
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import genesift as gs
+from genesift.classify.metrics import accuracy_summary, stability
+from genesift.classify.validation import outer_folds
+from genesift.selection import METHODS
+from genesift.stats.labels import encode_labels
+
+from .harness import markdown
+from .studies import all_studies
+
+FIGURES = {"balanced_accuracy": "balanced accuracy", "auc": "AUC", "median_genes": "genes", "stability": "stability"}
+MODELS = {
+    "default": gs.SignatureClassifier(),
+    "baseline": make_pipeline(
+        SimpleImputer(), SelectKBest(k=100), StandardScaler(), LogisticRegression(class_weight="balanced", max_iter=999)
+    ),
+    "ShrunkenCentroids": gs.ShrunkenCentroids(),
+    "equal-weight fusion": gs.SignatureClassifier(gs.GeneSelector("fusion")),
+} | {method: gs.SignatureClassifier(method) for method in METHODS}
+
+
+def pamr(X: np.ndarray, codes: np.ndarray, folds: list) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        np.ascontiguousarray(X, dtype=float).tofile(folder / "x")
+        (folder / "in").write_text(json.dumps({"y": codes.tolist(), "test": [(t + 1).tolist() for _, t in folds]}))
+        subprocess.run(
+            ["Rscript", Path(__file__).with_name("accuracy_pamr.R"), folder], check=True, capture_output=True
+        )
+        results = json.loads((folder / "out").read_text())
+    rows, p = np.concatenate([test for _, test in folds]), np.vstack([result["p"] for result in results])
+    genes = [np.array(result["genes"], dtype=int) for result in results]
+    found = accuracy_summary(codes[rows], p.argmax(axis=1), p, p.shape[1], rows, np.arange(len(rows)) // len(codes))
+    counts = np.bincount(np.concatenate(genes))
+    return found | {
+        "median_genes": np.median([*map(len, genes)]),
+        "stability": stability(counts, len(folds), X.shape[1]),
+    }
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")  # the baseline's F-test warns about constant genes in every fold
+    found = {}
+    for study, adata in all_studies().items():
+        gs.pp.auto_scale(adata)
+        labels = encode_labels(adata.obs["label"])
+        folds = outer_folds(5, 5, labels.classes, labels.codes, None, random_state=0)
+        for name, model in MODELS.items():
+            gs.tl.cross_validate(adata, "label", model, cv=folds)
+            found[name, study] = gs.get.summary(adata, "cross_validate")
+        found["pamr", study] = pamr(adata.X, labels.codes, folds)
+    table = pd.DataFrame(found).T[list(FIGURES)].astype(float)
+    for figure, title in FIGURES.items():
+        wide = table[figure].unstack(sort=False).loc[["default", "baseline", "pamr", *list(MODELS)[2:]]]
+        if figure == "median_genes":
+            wide = wide.assign(median=wide.median(axis=1)).map("{:.0f}".format)
+        else:
+            wide = wide.assign(mean=wide.mean(axis=1)).map(("{:.2f}" if figure == "stability" else "{:.3f}").format)
+        print(f"\n### {title[0].upper()}{title[1:]}\n\n{markdown(wide.rename_axis('model'))}")
+
+
+if __name__ == "__main__":
+    main()
