@@ -68,6 +68,13 @@ def test_shuffled_labels_give_no_symptom():
     assert (silent[0].stratify(X, y)["stratum"] == 1).all()
 
 
+def test_too_few_samples_for_the_test_are_not_taken_for_no_signal():
+    X, y, _ = subgroups(shift=5)
+    with pytest.warns(gs.GenesiftWarning, match="too few samples"):
+        assert gs.StAM(TREE).fit(X[57:63], y[57:63]).symptoms_.empty
+    assert gs.StAM(TREE).fit(X[54:66], y[54:66]).symptoms_["term"].iloc[0] == "T3"
+
+
 def test_repeated_arrays_of_one_patient_are_no_signal():
     X, y, _ = subgroups(shift=0)
     patients = np.repeat(np.arange(40, 80), 3)

@@ -165,7 +165,7 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         else:
             check_between("threshold", self.threshold, 0, 1e100)
         data = self._training(X, y, groups)
-        priors, ones = np.bincount(data.codes), np.ones(len(data.classes))
+        priors, ones = np.bincount(data.codes).astype(np.float64), np.ones(len(data.classes))
         if self.priors is not None:
             uniform = isinstance(self.priors, str) and self.priors == "uniform"
             priors = _per_class("priors", ones if uniform else self.priors, data.classes)

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.special import expit
 from sklearn.base import ClassifierMixin
 
-from .._base.errors import InputError, check_choice, check_count, listing
+from .._base.errors import InputError, check_choice, check_count, listing, warn
 from .._base.threads import slices
 from .._base.types import Array, Floats, Ints, Matrix
 from ..ontology import as_ontology
@@ -236,6 +236,11 @@ class StAM(ClassifierMixin, GeneEstimator):
         if self.permutations:
             shuffles = shuffled_labels(codes, data.groups, self.permutations, self.random_state)
             p_value = signal_p_value(data.X, codes, shuffles, graph.genes)
+            if p_value > self.significance and np.isin((shuffles == codes).sum(axis=1), [0, len(codes)]).any():
+                warn(
+                    f"Class {listing(data.classes[[k]])} has too few samples or groups to tell signal from chance, so "
+                    "no symptom is reported. Give more samples, or permutations=0 to see untested symptoms."
+                )
         leaves = fit_leaves(data.X, codes, folds, graph.genes, outcome)
         automatic = isinstance(self.delta, str)
         floor = outcome.chance_quality(graph.n_leaves, len(codes))

@@ -77,6 +77,6 @@ def read_symptoms(leaves: pd.Series, model: Any, X: Any) -> Floats:
     at = own.str.removesuffix(":direct").get_indexer(leaves.index.str.removesuffix(":direct"))
     n_roots = len(model.roots_)
     nodes = model.predict_nodes(X, [*model.roots_["node"], *own[at[at >= 0]]]).to_numpy()
-    probabilities = np.tile(leaves.to_numpy(), (len(nodes), 1))
+    probabilities = np.full((len(nodes), len(leaves)), leaves.to_numpy())
     probabilities[:, at >= 0] = nodes[:, n_roots:]
     return np.hstack([model.predict_proba(X), nodes[:, :n_roots], probabilities])
