@@ -47,6 +47,16 @@ for (suffix in c("", "_large")) {
   )
 }
 
+changed <- ALL
+case(
+  "limma_new",
+  function() {
+    changed$age <<- changed$age + 1
+    rank_genes(changed, "y", "moderated_t")
+  },
+  function() topTable(eBayes(lmFit(ALL, model.matrix(~ ALL$y))), 2, Inf)
+)
+
 fit <- shrunken_centroids(ALL, "y", threshold = 4, outer_cv = NULL)
 invisible(capture.output(pam <- pamr.train(list(x = exprs(ALL), y = ALL$y), threshold = 4)))
 case("predict", function() predict(fit, ALL), function() pamr.predict(pam, exprs(ALL), 4, type = "posterior"))

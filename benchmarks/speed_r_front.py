@@ -12,11 +12,13 @@ from genesift._base.files import shipped
 from .harness import Row, command_seconds
 
 ALL, LARGE, GENES = "128 x 12,625", "146 x 54,613", "500 genes x 20"
-COPY = "each call copies the study to Python and the tables back"
-START = "start-up included: R, the data, and for genesift Python's imports"
+COPY = "bound by copying tables between the processes"
+SEND = "bound by copying the study to Python"
+START = "start-up included: R, the data, and for genesift Python's imports, which bound it"
 #: For each name in speed_r_front.R: the feature, the input, the peer, and what limits the ratio.
 CASES = {
     "limma": ("rank_genes, moderated t", ALL, "limma lmFit, eBayes, topTable", COPY),
+    "limma_new": ("rank_genes, moderated t, on a new study", ALL, "limma lmFit, eBayes, topTable", SEND),
     "limma_large": ("rank_genes, moderated t", LARGE, "limma lmFit, eBayes, topTable", COPY),
     "fusion": ("rank_genes, fusion of eight", ALL, "", ""),
     "pamr": ("shrunken_centroids, no outer folds", ALL, "pamr.train, pamr.cv", ""),
@@ -56,7 +58,7 @@ def rows() -> Iterator[Row]:
         printed = subprocess.run(script, check=True, capture_output=True, text=True, env=os.environ | settings).stdout
         for name, ours, *theirs in map(str.split, printed.splitlines()):
             feature, data, peer, note = CASES[name]
-            note = "; ".join(filter(None, ["start-up excluded", note]))
+            note = "; ".join(filter(None, ["start-up excluded", "" if note == SEND else "study already sent", note]))
             yield Row(feature, "R", data, float(ours), peer, float(theirs[0]) if theirs else None, note=note)
         for feature, (code, peer, peer_code) in WHOLE_SCRIPTS.items():
             seconds = [command_seconds("Rscript", "-e", _LOAD + line, **settings) for line in (code, peer_code)]

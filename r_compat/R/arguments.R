@@ -32,6 +32,14 @@ realized <- function(x) {
   x
 }
 
+# A study's content. Some containers keep their assays in an environment, where these can change in place.
+snapshot <- function(x) {
+  if (inherits(x, "SummarizedExperiment")) {
+    return(list(x, as.list(SummarizedExperiment::assays(x, withDimnames = FALSE))))
+  }
+  if (!is.null(x)) list(x, as.list(attr(x, "assayData", exact = TRUE)))
+}
+
 encode <- function(value, folder) {
   in_file <- function(kind, write) {
     path <- tempfile(kind, folder, ".rds")
@@ -40,7 +48,7 @@ encode <- function(value, folder) {
     write(connection)
     list(kind = kind, file = basename(path))
   }
-  if (is.null(value)) {
+  if (is.null(value) || identical(value, NA)) {
     return(list(kind = "null"))
   }
   if (inherits(value, "genesift_result")) value <- details(value)$state

@@ -41,10 +41,11 @@ start_worker <- function(command) {
   line <- if (.Platform$OS.type == "windows") {
     sprintf("call %s & echo > %s", serve, inside("ended"))
   } else {
-    libraries <- shQuote(users_library_path())
-    sprintf("trap '' INT; exec 2>/dev/null; LD_LIBRARY_PATH=%s %s; : > %s", libraries, serve, inside("ended"))
+    # Under R CMD check, R_TESTS names a file that an Rscript started by the worker would not find.
+    settings <- paste0("R_TESTS= LD_LIBRARY_PATH=", shQuote(users_library_path()))
+    sprintf("trap '' INT; exec 2>/dev/null; %s %s; : > %s", settings, serve, inside("ended"))
   }
-  list(command = command, folder = folder, input = pipe(line, "w"))
+  list2env(list(command = command, folder = folder, input = pipe(line, "w")))
 }
 
 has_ended <- function(worker) !dir.exists(worker$folder) || file.exists(file.path(worker$folder, "ended"))
@@ -89,9 +90,10 @@ wait_for <- function(worker, path) {
   }
 }
 
-# Have the worker do one job. Return its answer, with the files that came with it.
-request <- function(verb, ...) {
+# Have the worker do one job, on the study `x` if there is one. Return its answer, with the files that came with it.
+request <- function(verb, ..., x = NULL) {
   arguments <- list(...)
+  x <- realized(x)
   worker <- current_worker()
   folder <- tempfile("job", worker$folder)
   dir.create(folder)
@@ -101,6 +103,10 @@ request <- function(verb, ...) {
   inside <- function(name) file.path(folder, name)
 
   job <- list(protocol = protocol, verb = verb, directory = getwd(), arguments = encode(arguments, folder))
+  # The worker keeps the last study, so a series of calls sends it once.
+  content <- snapshot(x)
+  if (!is.null(x)) job$study <- if (identical(content, worker$content)) list(kind = "same") else encode(x, folder)
+  worker$content <- NULL
   saveRDS(job, inside("job.rds"), compress = FALSE)
   busy <- TRUE
   # If the worker has just ended, the write fails and `wait_for` says why.
@@ -114,6 +120,7 @@ request <- function(verb, ...) {
   answer <- readRDS(reply)
   for (text in answer$warnings) warning(text, call. = FALSE, domain = NA)
   if (!is.null(answer$error)) stop(answer$error, call. = FALSE, domain = NA)
+  worker$content <- content
   for (name in c("model", "state")) if (file.exists(inside(name))) answer[[name]] <- read_bytes(inside(name))
   if (file.exists(inside("study.rds"))) answer$study <- readRDS(inside("study.rds"))
   answer

@@ -12,7 +12,7 @@ enrich(x, clusters, gene_sets = NULL, ...)
   \item{x}{An \code{ExpressionSet}, a \code{SummarizedExperiment} or \code{SingleCellExperiment}, or a matrix with
     genes in rows. Values should be on a log scale.}
   \item{clusters}{A result of \code{\link{cluster}}, \code{\link{fit_signature}} or \code{shrunken_centroids} on the
-    same \code{x}; the name of a gene column; a label for each gene; or two or more row names of \code{x}.}
+    same \code{x}; the name of a gene column; a label for each gene; or row names of \code{x}.}
   \item{gene_sets}{A named list of gene sets, the path of a GMT or annotation file, or \code{list(obo = , annotations
     = )}. The default is the human Gene Ontology.}
   \item{\dots}{Named arguments of \code{genesift.tl.enrich}, such as \code{gene_ids}, \code{root} and \code{test}.}

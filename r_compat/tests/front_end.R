@@ -68,12 +68,23 @@ stopifnot(
   sum(table(clusters$cluster, tree[clusters$gene]) > 0) == 3,
   identical(sort(as.integer(stable$size)), sort(as.vector(table(tree)))),
   identical(sort(as.integer(cluster_coherence(x, rev(tree), n_permutations = 9)$size)), sort(as.vector(table(tree)))),
+  run_tool(set, "cluster_agreement", groupby = clusters, reference = tree)$adjusted_rand == 1,
   nrow(cluster(set, 2, axis = "samples")) == 40
 )
 
 # A study comes back from h5ad as it went.
 back <- read_h5ad(write_h5ad(set, tempfile(fileext = ".h5ad")))
 stopifnot(identical(Biobase::exprs(back), x), identical(Biobase::pData(back), Biobase::pData(set)))
+
+# Results that are stored with it replace none of its columns.
+set$class <- set$rank_genes_batch <- 40:1
+earlier <- rank_genes(set, status, "ttest")
+set$rank_genes_batch <- 1:40
+back <- suppressWarnings(read_h5ad(write_h5ad(set, tempfile(fileext = ".h5ad"), earlier)))
+stopifnot(
+  identical(Biobase::pData(back)[names(Biobase::pData(set))], Biobase::pData(set)),
+  close_to(Biobase::fData(back)[earlier$gene, "rank_genes_rank"], 1:200)
+)
 
 # Bad input names its cause, and the next call works.
 stopifnot(

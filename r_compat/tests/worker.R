@@ -14,6 +14,16 @@ expected <- ranked()
 first <- worker_id()
 stopifnot(identical(ranked(), expected), worker_id() == first)
 
+# The study that the worker keeps gets no trace of earlier calls, and is sent again if it changes in place.
+set <- Biobase::ExpressionSet(x)
+Biobase::storageMode(set) <- "environment"
+assays <- Biobase::assayData(set)
+invisible(cluster(set, 2))
+stopifnot(is.character(tryCatch(cluster_stability(set, "cluster"), error = conditionMessage)))
+before <- rank_genes(set, rep(1:2, 5), "ttest")
+assays$exprs <- x + 1
+stopifnot(isTRUE(all.equal(rank_genes(set, rep(1:2, 5), "ttest")$mean_1, before$mean_1 + 1)))
+
 tools::pskill(first, tools::SIGKILL)
 for (turn in 1:200) if (!length(Sys.glob(file.path(tempdir(), "genesift-*", "ended")))) Sys.sleep(0.05)
 stopifnot(identical(ranked(), expected), worker_id() != first)

@@ -11,6 +11,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from anndata import AnnData
+
 from ... import __version__
 from ..._base.errors import GenesiftError, GenesiftWarning
 from ...io.r import read_values, write_values
@@ -21,7 +23,14 @@ from .verbs import VERBS
 PROTOCOL = 1
 
 
-def _answer(folder: Path) -> dict[str, Any]:
+def _workspace(study: AnnData) -> AnnData:
+    """A copy that a job may add to. It shares the matrices, which no job changes."""
+    shared = {slot: dict(getattr(study, slot)) for slot in ("layers", "obsm", "varm", "obsp", "varp", "uns")}
+    shared["layers"].pop(None, None)
+    return AnnData(study.X, study.obs.copy(), study.var.copy(), **shared)
+
+
+def _answer(folder: Path, kept: dict[str, Any]) -> dict[str, Any]:
     job = read_values(folder / "job.rds")
     if job["protocol"] != PROTOCOL:
         raise GenesiftError(
@@ -29,19 +38,26 @@ def _answer(folder: Path) -> dict[str, Any]:
             "Remove it with remove.packages('genesift'); `genesift doctor` then gives the command to install it."
         )
     os.chdir(job["directory"])
-    return VERBS[job["verb"]](folder, **decode(job["arguments"], folder))
+    arguments = decode(job["arguments"], folder)
+    if "study" in job:
+        if job["study"]["kind"] != "same":
+            kept.clear()
+            kept["study"] = decode(job["study"], folder)
+        arguments["x"] = _workspace(kept["study"])
+    return VERBS[job["verb"]](folder, **arguments)
 
 
 def serve(exchange: Path, names: Iterable[str]) -> None:
     """Do each job that is named. A failure is an answer like any other."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for R, which ends the worker if that is busy
     (exchange / "pid").write_text(f"{os.getpid()}\n")
+    kept: dict[str, Any] = {}
     for name in names:
         folder = exchange / name.strip()
         with warnings.catch_warnings(record=True, action="ignore") as caught:
             warnings.simplefilter("always", GenesiftWarning)
             try:
-                answer = _answer(folder)
+                answer = _answer(folder, kept)
             except (GenesiftError, OSError) as error:
                 answer = {"error": str(error)}
             except Exception as error:

@@ -39,9 +39,14 @@ def decode(node: dict[str, Any], folder: Path) -> Any:
     return values.tolist()[0] if len(values) == 1 else values.tolist()
 
 
+def as_series(values: Any) -> pd.Series:
+    """A decoded vector, whether it had names, and whatever its length."""
+    return values if isinstance(values, pd.Series) else pd.Series(np.atleast_1d(np.array(values, dtype=object)))
+
+
 def one_for_each(values: Any, names: pd.Index, argument: str, what: str) -> Any:
     """A value for each sample or gene: by name if the vector's names are theirs, else by position."""
-    values = values if isinstance(values, pd.Series) else pd.Series(np.atleast_1d(np.array(values, dtype=object)))
+    values = as_series(values)
     known = values.index.isin(names)
     if known.any() and not values.index.equals(names):
         if not values.index.is_unique:
@@ -61,7 +66,7 @@ def gene_sets(given: Any) -> Any:
         from ...io.ontology import read_ontology
 
         return read_ontology(**given)
-    return {name: np.atleast_1d(np.array(genes, dtype=object)).tolist() for name, genes in given.items()}
+    return {name: as_series(genes).tolist() for name, genes in given.items()}
 
 
 def steps(given: Any) -> list[Any]:

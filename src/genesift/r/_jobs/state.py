@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import InputError
@@ -13,12 +14,20 @@ from ...io.models._codec import Encoder, decode
 _SLOTS = ("obs", "var", "obsm", "varm")
 
 
-def save_state(adata: AnnData, keys: list[str], columns: list[str], path: Path) -> None:
-    """Save the results ``keys``, with the columns and matrices that tools name after them, and ``columns``."""
+def annotations(adata: AnnData) -> dict[str, Any]:
+    """The columns and matrices that a tool may add to or replace."""
+    return {slot: dict(getattr(adata, slot).items()) for slot in _SLOTS}
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    return old is new or (isinstance(new, pd.Series | pd.DataFrame) and new.equals(old))
+
+
+def save_state(adata: AnnData, keys: list[str], before: dict[str, Any], path: Path) -> None:
+    """Save the results ``keys``, with the annotations that differ from those ``before``."""
     state: dict[str, Any] = {"uns": {key: adata.uns[key] for key in keys}, "names": [adata.obs_names, adata.var_names]}
-    for slot in _SLOTS:
-        holder = getattr(adata, slot)
-        state[slot] = {name: holder[name] for name in holder if str(name).startswith(tuple(keys)) or name in columns}
+    for slot, now in annotations(adata).items():
+        state[slot] = {name: values for name, values in now.items() if not _is_same(before[slot].get(name), values)}
     encoder = Encoder()
     with zipfile.ZipFile(path, "w") as archive:
         archive.writestr("state.json", json.dumps(encoder.encode(state, "The result")))

@@ -1,6 +1,7 @@
 """What the R package can ask for. Each verb returns plain values, which reach R as lists and data frames."""
 
 import inspect
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,8 @@ from anndata import AnnData
 
 from ... import get, io, tl
 from ..._base.errors import InputError, check_choice
-from .arguments import gene_sets, one_for_each, steps
+from .arguments import as_series, gene_sets, one_for_each, steps
+from .state import annotations, restore_state, save_state
 
 #: The tools whose ``groupby`` may label genes. That of the others labels samples.
 _CLUSTER_TOOLS = {
@@ -21,27 +23,39 @@ _CLUSTER_TOOLS = {
 
 
 def _restore(adata: AnnData, states: Any) -> list[list[str]]:
-    from .state import restore_state
-
     return [restore_state(adata, path) for path in states or ()]
 
 
+def _new_column(table: pd.DataFrame, labels: Any, argument: str, what: str) -> str:
+    """Add labels under a name made from them, so that they replace no column and no other call's labels."""
+    values = one_for_each(labels, table.index, argument, what)
+    name = f"labels_{zlib.crc32(repr(list(values)).encode()):08x}"
+    table[name] = values
+    return name
+
+
+def _cluster_column(adata: AnnData, labels: Any, argument: str, axis: str | None) -> str:
+    """Add labels of genes or of samples, whichever they fit."""
+    values = as_series(labels)
+    fits_samples = values.index.isin(adata.obs_names).any() or len(values) == adata.n_obs
+    fits_genes = values.index.isin(adata.var_names).any() or len(values) == adata.n_vars
+    if axis == "samples" or (axis is None and fits_samples and not fits_genes):
+        return _new_column(adata.obs, values, argument, "sample")
+    return _new_column(adata.var, values, argument, "gene")
+
+
 def _groupby(adata: AnnData, tool: str, labels: Any, axis: str | None) -> Any:
-    """The name of a column: as given, or of a new one that holds the labels given."""
+    """The name of a column, as given or new; or the list of genes to test for enrichment."""
+    values = as_series(labels)
+    if tool == "enrich" and not isinstance(labels, pd.Series):
+        is_column = isinstance(labels, str) and (labels in adata.var or labels not in adata.var_names)
+        if not is_column and (len(values) != adata.n_vars or values.isin(adata.var_names).all()):
+            return values.astype(str).tolist()
     if isinstance(labels, str):
         return labels
-    if tool not in _CLUSTER_TOOLS:
-        adata.obs["class"] = one_for_each(labels, adata.obs_names, "groupby", "sample")
-        return "class"
-    values = labels if isinstance(labels, pd.Series) else pd.Series(np.atleast_1d(np.array(labels, dtype=object)))
-    unnamed = not isinstance(labels, pd.Series)
-    if tool == "enrich" and unnamed and (len(values) != adata.n_vars or values.isin(adata.var_names).all()):
-        return values.astype(str).tolist()
-    fits_genes = values.index.isin(adata.var_names).any() or len(values) == adata.n_vars
-    of_genes = axis == "genes" if axis else fits_genes or len(values) != adata.n_obs
-    table = adata.var if of_genes else adata.obs
-    table["given_clusters"] = one_for_each(values, table.index, "clusters", "gene" if of_genes else "sample")
-    return "given_clusters"
+    if tool in _CLUSTER_TOOLS:
+        return _cluster_column(adata, labels, "clusters", axis)
+    return _new_column(adata.obs, labels, "groupby", "sample")
 
 
 def _estimator(adata: AnnData, name: str, options: dict[str, Any]) -> Any:
@@ -76,11 +90,10 @@ def run_tool(
     folder: Path, tool: str, x: AnnData, options: dict[str, Any], after: Any, main_assay: Any
 ) -> dict[str, Any]:
     """Call a function of ``gs.tl``, after restoring the earlier results that it builds on."""
-    from .state import save_state
-
     check_choice("tool", tool, tl.__all__)
     function = getattr(tl, tool)
     parameters = inspect.signature(function).parameters
+    before = annotations(x)
     earlier = [key for keys in _restore(x, after) for key in keys]
     if "assay" in options:
         assay = options.pop("assay")
@@ -93,6 +106,8 @@ def run_tool(
         options["groupby"] = earlier[-1]
     elif options.get("groupby") is not None:
         options["groupby"] = _groupby(x, tool, options["groupby"], options.get("axis"))
+    if tool in ("cluster_agreement", "compare_clusterings") and isinstance(options.get("reference"), list | pd.Series):
+        options["reference"] = _cluster_column(x, options["reference"], "reference", options.get("axis"))
     if isinstance(options.get("groups"), pd.Series):
         options["groups"] = one_for_each(options["groups"], x.obs_names, "groups", "sample")
     if tool == "cross_validate":
@@ -108,8 +123,7 @@ def run_tool(
     function(x, **options | {"copy": False})
     key = options.get("key_added", tool)
     entry = x.uns[key]
-    labels = ["class", "given_clusters"] if options.get("groupby") in ("class", "given_clusters") else []
-    save_state(x, [*(name for name in earlier if name != key), key], labels, folder / "state")
+    save_state(x, [*(name for name in earlier if name != key), key], before, folder / "state")
     if "model" in entry:
         (folder / "model").write_bytes(entry["model"].tobytes())
     return {
