@@ -149,3 +149,28 @@ def test_convert_keeps_values_and_labels(genesift, refused, study):
     assert list(back.obs["class"]) == ["ill", "well"] * 12
     assert "never overwritten" in refused("convert train.csv ./train.csv")
     assert "extension" in refused("convert train.csv out.pdf")
+
+
+def test_training_samples_are_left_out_of_the_test_set(genesift, study):
+    training = study()
+    overlapping = training.iloc[:8].copy()
+    overlapping.iloc[3:] += 0.01  # other samples that happen to have the same names
+    overlapping.T.to_csv("test.csv", index_label="gene")
+    result = genesift(f"run {DATA} {QUICK} --test test.csv --only signature --write h5ad --out out")
+    assert "training samples: 'train0', 'train1', 'train2'." in result.stderr
+    assert gs.get.summary(gs.read("out/results.h5ad"), "fit_signature")["test_n_samples"] == 5
+
+
+@pytest.mark.dask
+def test_a_scheduler_gets_the_folds_and_changes_no_number(genesift, study):
+    distributed = pytest.importorskip("distributed")
+    study(effect=0.7)
+    genesift(f"run {DATA} {QUICK} --only validate --write tables --out here")
+    options = {"n_workers": 1, "threads_per_worker": 2, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    with distributed.LocalCluster(dashboard_address="127.0.0.1:0", **options) as cluster:
+        genesift(f"run {DATA} {QUICK} --only validate --write tables --scheduler {cluster.scheduler_address} --out far")
+        assert cluster.scheduler.n_tasks > 0
+    assert (
+        Path("far/tables/cross_validate.calls.tsv").read_text()
+        == Path("here/tables/cross_validate.calls.tsv").read_text()
+    )

@@ -5,21 +5,39 @@ from pathlib import Path
 from typing import Any
 
 import click
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .. import get, io
 from .._base.errors import InputError, check_choice, listing
 from .._base.log import logger
+from .._base.types import Bools
 from ..io.sources import refuse_overwrite
 from ..selection import method_names
 from ..stats.labels import class_labels
+from ..stats.matrix import as_matrix, take_columns, to_dense
 from ._data import load
 from ._export import is_table
 from ._job import Job
 
 #: Above this many samples, one round of cross-validation is precise enough.
 _MOST_REPEATED = 500
+
+
+def _seen_before(test: AnnData, training: AnnData, layer: str | None) -> Bools:
+    """The test samples that a training sample equals in name and in values. Names alone often coincide."""
+    names, genes = test.obs_names.intersection(training.obs_names), test.var_names.intersection(training.var_names)
+    if names.empty or genes.empty:
+        return np.zeros(test.n_obs, bool)
+    genes = genes[:: -(-len(genes) // 500)]
+    new, old = (
+        to_dense(take_columns(as_matrix(get.expression(data, layer)), data.var_names.get_indexer(genes)))[
+            data.obs_names.get_indexer(names)
+        ]
+        for data in (test, training)
+    )
+    return test.obs_names.isin(names[np.isclose(new, old, equal_nan=True).all(axis=1) & new.any(axis=1)])
 
 
 @dataclass(kw_only=True)
@@ -56,13 +74,18 @@ class ClassJob(Job):
             )
         if test is None or self.groupby not in test.obs:
             test = load(self.test, self.groupby, **options | {"samples": self.test_samples or self.samples})
+        if (seen := _seen_before(test, self.adata, self.layer)).any():
+            logger.warning(
+                "Left out of the test set, as they are training samples: %s.", listing(test.obs_names[seen], 5)
+            )
+            test = test[~seen].to_memory(copy=True)
         if self.groups in test.obs and (both := set(test.obs[self.groups].dropna()) & set(self.adata.obs[self.groups])):
             logger.warning(
                 "The test set shares %s %s with the training data, which flatters its accuracy.",
                 self.groups,
                 listing(sorted(both), 5),
             )
-        return test
+        return test if test.n_obs else None
 
     def _classes(self) -> dict[str, Any]:
         """Say what is compared, and return each class by its name as typed."""

@@ -9,10 +9,12 @@ import pandas as pd
 from anndata import AnnData
 
 from .. import get, io
+from .._base.log import logger
 from ..io.sources import suffix
 
 MODELS = {"fit_signature": "signature.genesift", "shrunken_centroids": "centroids.genesift", "stam": "stam.genesift"}
 FILES = {"report": "report.html", "h5ad": "results.h5ad"}
+_MOST_CELLS = 5_000_000
 
 
 def _json_safe(value: Any) -> Any:
@@ -45,7 +47,9 @@ def write_results(adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Coll
     io.write_table(genes, folder / "genes.tsv")
     for key in get.results(adata):
         for name, table in tidy_tables(adata, key).items() if "tables" in kinds else ():
-            if (key, name) != ("rank_genes", "genes"):  # genes.tsv has all of it
+            if table.size > _MOST_CELLS:
+                logger.warning("The table %s of %s is too large for text. results.h5ad holds it.", name, key)
+            elif (key, name) != ("rank_genes", "genes"):  # genes.tsv has all of it
                 io.write_table(table, folder / "tables" / f"{key}.{name}.tsv", index=False)
         if "models" in kinds and key in MODELS:
             from ..io.models import save_model

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
@@ -187,7 +188,8 @@ class Job:
         """Print the answer."""
         from ..report.answer import in_plain_words
 
-        click.echo("\n" + click.wrap_text(in_plain_words(self.adata), 100, preserve_paragraphs=True))
+        for paragraph in in_plain_words(self.adata):
+            click.echo("\n" + textwrap.fill(paragraph, 100, break_on_hyphens=False))
 
 
 class _WrongOption(InputError):

@@ -142,7 +142,7 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
     codes, values = pd.Index(order).get_indexer(group), p.to_numpy()
     rows = np.lexsort((-values[np.arange(len(p)), np.minimum(codes, len(names) - 1)], codes))
     drawn = rows[:: -(-len(rows) // 1000)]
-    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.0)), 3.0 + 0.2 * (len(names) // 4))
+    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.0)), 3.0 if len(order) < 3 else 3.9 + 0.2 * (len(names) // 3))
     x, size = np.linspace(0.5, len(rows) - 0.5, len(drawn)), float(np.clip(1500 / len(drawn), 4, 26))
     for k, name in enumerate(names):
         ax.scatter(x, values[drawn, k], size, colour(k), marker=MARKERS[k % 5], linewidths=0, label=label(name, 18))
@@ -153,12 +153,12 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
         ax.set_xticks(x, [label(name, 16) for name in p.index[rows]], rotation=90, size=8)
     else:
         present = np.flatnonzero(sizes)
-        ticks = [f"{label(order[k], 18)} ({sizes[k]:,})" for k in present]
+        ticks = [label(order[k], 18) for k in present]
         slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
         ax.set_xticks((ends - sizes / 2)[present], ticks, size=9, **slant)
     ax.set(xlim=(0, len(rows)), ylim=(-0.04, 1.04), ylabel="Probability")
     ax.set_xlabel("Samples, by true class" if known else "Samples, by call")
-    legend_above(ax, 4 if len(p) > 12 else 2, handletextpad=0.1, markerscale=np.sqrt(26 / size))
+    legend_above(ax, 4 if len(p) > 12 else 2, 80, handletextpad=0.1, markerscale=np.sqrt(26 / size))
     return ax
 
 

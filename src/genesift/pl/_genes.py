@@ -44,7 +44,7 @@ def _by_class(
     if not any(len(part) for _, part in parts):
         raise InputError(f"Gene {gene!r} has no value in a labelled sample. Draw another.")
     (title,) = gene_labels(adata, adata.var_names[[at]])
-    return title, [(f"{label(name, 22)} (n = {len(part):,})", part) for name, part in parts]
+    return title, [(f"{label(name, 20)} (n = {len(part):,})", part) for name, part in parts]
 
 
 def gene_expression(
@@ -101,7 +101,7 @@ def gene_histogram(
         ax.stairs(shares, edges, fill=True, color=colour(k), alpha=0.2)
         ax.stairs(shares, edges, color=colour(k), linewidth=1.4, label=name)
     ax.set(xlabel=title, ylabel="Share of the class")
-    legend_above(ax, 2)
+    legend_above(ax, 2, 76)
     return ax
 
 
@@ -123,7 +123,7 @@ def gene_ecdf(
         if len(values):
             ax.ecdf(values, color=colour(k), label=name)
     ax.set(xlabel=title, ylabel="Share of the class at or below", ylim=(-0.02, 1.02))
-    legend_above(ax, 2)
+    legend_above(ax, 2, 76)
     return ax
 
 
@@ -149,17 +149,17 @@ def signature_genes(adata: AnnData, key: str | None = None, *, n_genes: int = 30
     samples = samples[np.argsort(labels.codes[samples], kind="stable")]
     shown = values[samples[:: -(-len(samples) // _MOST_DRAWN)]][:, rows].T
     n, ends = len(genes), np.cumsum(labels.counts)
-    ax = axes(ax, 8.4, max(1.0 + 0.17 * n, 2.0) + 0.2 * (len(ends) // 4))
+    ax = axes(ax, 8.4, max(1.0 + 0.17 * n, 2.0) + 0.2 * (len(ends) // 2))
     extent = (0, len(samples), n - 0.5, -0.5)
     image = ax.imshow(shown, DIVERGING, vmin=-3, vmax=3, aspect="auto", interpolation="nearest", extent=extent)
     band = 0.3 + 0.015 * n
     for k, (name, size) in enumerate(zip(labels.classes, labels.counts, strict=True)):
-        ax.barh(-0.6 - band / 2, size, band, ends[k] - size, color=colour(k), label=f"{label(name, 16)} ({size:,})")
+        ax.barh(-0.6 - band / 2, size, band, ends[k] - size, color=colour(k), label=f"{label(name, 20)} ({size:,})")
     ax.vlines(ends[:-1], -0.5, n - 0.5, color="black", linewidth=0.8)
     ax.set_yticks(range(n), gene_labels(adata, genes[rows]), size=8)
     ax.set(xticks=[], xlabel="Samples that chose the genes", xlim=(0, len(samples)), ylim=(n - 0.5, -0.6 - band))
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
     ax.figure.colorbar(image, ax=ax, label="SD from the mean", ticks=[-3, 0, 3], shrink=min(1, 14 / n), pad=0.02)
-    legend_above(ax, 4, handlelength=1, fontsize=9)
+    legend_above(ax, 4, 64, handlelength=1, fontsize=9)
     return ax

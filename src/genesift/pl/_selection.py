@@ -123,7 +123,7 @@ def pca(
     labels = classes(adata, get.params(adata, key)["groupby"])
     by_name = np.argsort(adata.var_names.to_numpy(dtype=str)) if X.shape[1] == adata.n_vars else np.arange(X.shape[1])
     sets = {"selected": columns, "random": np.random.default_rng(random_state).choice(by_name, len(columns), False)}
-    rows = -(-len(labels.classes) // 4)
+    rows = -(-len(labels.classes) // 3)
     ax = axes(ax, 8.4 if genes == "both" else 5.4, 3.8 + 0.2 * rows)
     panels = {genes: ax}
     if genes == "both":

@@ -49,8 +49,11 @@ def label(text: object, width: int = 45, lines: int = 1) -> str:
     return "\N{ZERO WIDTH SPACE}" * shown.startswith("_") + shown  # a legend drops a label that starts with "_"
 
 
-def legend_above(ax: Axes, columns: int = 3, **options: Any) -> None:
-    """A legend in rows over the axes, where it hides nothing."""
+def legend_above(ax: Axes, columns: int = 3, letters: int = 90, **options: Any) -> None:
+    """A legend in rows over the axes, where it hides nothing. Long labels get fewer columns."""
+    handles = options.get("handles") or ax.get_legend_handles_labels()[0]
+    longest = max((len(str(handle.get_label())) for handle in handles), default=0)
+    columns = min(columns, max(letters // (longest + 5), 1))
     place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "columnspacing": 1}
     ax.legend(ncols=columns, frameon=False, **place | options)
 

@@ -28,9 +28,11 @@ def first_result(adata: AnnData, key: str | None, kinds: Iterable[str]) -> str:
 def symbols(adata: AnnData, genes: Iterable[Any]) -> pd.Series:
     """Each gene's symbol, or "" where ``var`` gives none or only repeats its name."""
     names = pd.Index(genes, dtype=object)
-    if "symbol" not in adata.var:
+    by_lower = {str(name).lower().replace(" ", "_"): name for name in adata.var.columns}
+    column = next((by_lower[name] for name in ("symbol", "gene_symbol", "gene_name") if name in by_lower), None)
+    if column is None:
         return pd.Series("", names, dtype=object)
-    found = adata.var["symbol"].astype(object)[~adata.var_names.duplicated()].reindex(names)
+    found = adata.var[column].astype(object)[~adata.var_names.duplicated()].reindex(names)
     return found.where(found.notna() & (found != names), "").astype(str).astype(object)
 
 

@@ -13,9 +13,9 @@ def answers(asked: list[Question]) -> list[tuple[Question, Answer]]:
     return sorted(found, key=lambda pair: pair[1].signal is not False)
 
 
-def in_plain_words(adata: AnnData) -> str:
+def in_plain_words(adata: AnnData) -> list[str]:
     """The answers as paragraphs of text."""
     paragraphs = []
     for _, answer in answers(questions(adata)):
         paragraphs += [answer.headline, *(f"{name}: {text}" for name, text in answer.findings.items())]
-    return "\n\n".join(paragraphs)
+    return paragraphs

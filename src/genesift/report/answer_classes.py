@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .blocks import Answer
+from .notes import NOTES
 from .results import LEVEL, Question, Result
 from .words import count, gene_words, interval, joined, number, percent
 
@@ -52,15 +53,26 @@ def _significant_genes(ranking: Result) -> tuple[str, int] | None:
     """The first of a ranking's methods that has a test, and the number of genes that pass it."""
     table = ranking.table()
     tested = [method for method in ranking.params["methods"] if f"{method}_q_value" in table]
-    return (tested[0], int((table[f"{tested[0]}_q_value"] <= LEVEL).sum())) if tested else None
+    if not tested:
+        return None
+    name = tested[0].replace("ttest", "t-test" if len(ranking.summary["classes"]) == 2 else "F-test")
+    return name, int((table[f"{tested[0]}_q_value"] <= LEVEL).sum())
+
+
+def _by_class(result: Result) -> str:
+    """The share of each class that was recognised, if there are few."""
+    calls = result.table("test" if result.has("test") else "calls").dropna(subset="label")
+    labels = calls["label"].astype(str)
+    shares = (labels == calls["predicted"].astype(str)).groupby(labels).mean()
+    return f": {joined(f'{percent(share)} of {name}' for name, share in shares.items())}" if len(shares) <= 5 else ""
 
 
 def _accuracy(found: list[Estimate]) -> dict[str, str]:
     main, figures = found[0], found[0].figures
     well = (
-        f"In {main.source}, {main.model} called {percent(figures['accuracy'])} of the samples correctly. With every "
-        f"class counting equally, its balanced accuracy is {percent(figures['balanced_accuracy'])}, where guessing "
-        f"gives {percent(figures['chance'])}."
+        f"In {main.source}, {main.model} called {percent(figures['accuracy'])} of the samples correctly"
+        f"{_by_class(main.result)}. With every class counting equally, that is a balanced accuracy of "
+        f"{percent(figures['balanced_accuracy'])}, where guessing gives {percent(figures['chance'])}."
     )
     others = [
         f"{percent(e.figures['balanced_accuracy'])} for {e.model}" + f" in {e.source}" * (e.source != main.source)
@@ -94,7 +106,7 @@ def _genes(question: Question, signal: bool | None) -> str:
     if ranking and (passed := _significant_genes(ranking)):
         sentences.append(
             f"{passed[1]:,} of {count(ranking.summary['n_genes'], 'gene')} differ between the classes at a false "
-            f"discovery rate of {LEVEL:.0%} (by {passed[0].replace('ttest', 't-test')})."
+            f"discovery rate of {LEVEL:.0%} (by {passed[0]})."
         )
     return " ".join(sentences)
 
@@ -114,9 +126,11 @@ def _processes(question: Question, signal: bool | None) -> str:
                 f"ontology terms whose genes alone recognise the class. Most weight goes to: {names}."
             )
     if (enrichment := question.first("enrich")) and signal is not False:
-        terms = enrichment.significant().drop_duplicates("genes")["name"]
+        terms = enrichment.findings().drop_duplicates("genes")["name"]
         rich = f"The selected genes are enriched for: {joined(terms[:3], separator='; ')}."
         sentences.append(rich if len(terms) else "No term is significantly enriched among the selected genes.")
+    if not sentences and "molecular symptoms" in question.results[0].adata.uns.get(NOTES, {}).get("skipped", {}):
+        return "They could not be sought. The section on the data says why."
     return " ".join(sentences)
 
 
@@ -130,7 +144,7 @@ def answer(question: Question) -> Answer:
     found, ranking = estimates(question), question.first("rank_genes")
     named = [r.summary["classes"] for r in question.results if "classes" in r.summary]
     names = named[0] if named else []
-    contrast = f"{names[0]} from {names[1]}" if len(names) == 2 else f"the classes of {question.column or 'the model'}"
+    contrast = f"{names[0]} from {names[1]}" if len(names) == 2 else f"apart the {len(names)} classes"
     signal, findings = None, {}
     if found:
         main, findings = found[0], _accuracy(found)

@@ -54,14 +54,14 @@ def _how_sure(question: Question) -> str:
 
 def best_of_each(result: Result, column: str) -> pd.Series:
     """Each cluster's most significant term, word or motif, if it has one; the surest first."""
-    best = result.significant().sort_values("p_value", kind="stable").drop_duplicates("cluster")
+    best = result.findings().drop_duplicates("cluster")
     return best[column].astype(str).set_axis(best["cluster"].astype(str))
 
 
 def _shared(result: Result, column: str, nothing: str) -> str:
     several = result.table()["cluster"].nunique() > 1
     items = [name + f" (cluster {cluster})" * several for cluster, name in best_of_each(result, column).items()]
-    return f"Enriched: {joined(items, 5, '; ')}." if items else nothing
+    return f"{joined(items, 5, '; ')}." if items else nothing
 
 
 def answer(question: Question) -> Answer:

@@ -49,6 +49,13 @@ class Result:
         table = self.table()
         return table[(table["q_value"] <= LEVEL) & (table.get("fold_enrichment", 2) > 1)]
 
+    def findings(self) -> pd.DataFrame:
+        """The significant rows, surest first; of the Gene Ontology's terms, biological processes come before others."""
+        table = self.significant().sort_values("p_value", kind="stable")
+        if "namespace" in table:
+            return table.iloc[(table["namespace"] != "biological_process").to_numpy().argsort(kind="stable")]
+        return table
+
 
 @dataclass(frozen=True)
 class Question:

@@ -60,7 +60,10 @@ def cross_validation(result: Result) -> Section:
         blocks.append(plot(result, "error_curve", _CURVE))
     if result.has("selection"):
         caption = "The genes chosen most often. Those near 100% do not depend on a few samples."
-        blocks.append(plot(result, "selection_frequency", caption, n_genes=12))
+        genes = with_symbols(result, result.table("selection"))
+        if genes["frequency"][:12].min() < 1:
+            blocks.append(plot(result, "selection_frequency", caption, n_genes=12))
+        blocks.append(table(genes, "How often each gene was chosen", {**GENE, "frequency": "Folds, %"}, folded=True))
     return Section("Cross-validation", blocks)
 
 

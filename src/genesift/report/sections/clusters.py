@@ -52,7 +52,10 @@ def profiles(result: Result) -> Section:
 
 def gap(result: Result) -> Section:
     about = f"The gap is how much tighter the clusters are than those of evenly spread data. {how_many(result)}"
-    return Section("Number of clusters", [Text(about), plot(result, "gap_statistic", "The gap statistic.")])
+    return Section(
+        "Number of clusters",
+        [Text(about), plot(result, "gap_statistic", "The gap, and the number that it alone would choose.")],
+    )
 
 
 def merit(result: Result) -> Section:
