@@ -40,7 +40,7 @@ class Data:
 
     def complete(self) -> Self:
         """pamr takes no missing values, so both sides get the gene's mean in their place."""
-        data = self.without(np.isnan(self.X).all(axis=0), "have no value")
+        data = self.without(np.isnan(self.X).mean(axis=0) == 1, "have no value")
         missing = np.isnan(data.X)
         if not missing.any():
             return data

@@ -156,7 +156,7 @@ def check_stam(
     part = small_part(whole.under(root), whole, ids, ranks, max_terms)
     inside = whole.match(ids).direct[[whole.position(term) for term in part.ids]].sum(axis=0)[data.columns] > 0
     data = replace(data, X=data.X[:, inside], columns=data.columns[inside])
-    options = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
+    options: dict[str, Any] = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
     model = StAM(part, positive, ids[data.columns], **options).fit(data.X, labels)
     theirs = _reference(model, part, ids[data.columns], data, folds)
 

@@ -90,7 +90,7 @@ def run_tool(
     folder: Path, tool: str, x: AnnData, options: dict[str, Any], after: Any, main_assay: Any
 ) -> dict[str, Any]:
     """Call a function of ``gs.tl``, after restoring the earlier results that it builds on."""
-    check_choice("tool", tool, tl.__all__)
+    check_choice("tool", tool, dir(tl))
     function = getattr(tl, tool)
     parameters = inspect.signature(function).parameters
     before = annotations(x)
