@@ -166,3 +166,12 @@ def test_errors(annotated):
         with pytest.raises(gs.InputError, match=message):
             call()
     assert not adata.uns
+
+
+def test_stam_finds_its_gene_ids_and_its_class_in_cross_validation():
+    adata = gs.datasets.leukemia()
+    adata = adata[~adata.obs["mol.biol"].isin(["NUP-98", "p15/p16"])]
+    gs.tl.cross_validate(adata, "mol.biol", gs.StAM(positive="ALL1/AF4", root="hemopoiesis"), cv=3, n_repeats=1)
+    summary = gs.get.summary(adata, "cross_validate")
+    assert (summary["classes"], summary["class_sizes"]) == (["ALL1/AF4", "rest"], [10, 116])
+    assert summary["auc"] > 0.95

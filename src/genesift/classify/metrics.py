@@ -64,7 +64,7 @@ def accuracy_summary(
         runs = (
             [np.arange(len(codes))] if repeats is None else [np.flatnonzero(repeats == r) for r in np.unique(repeats)]
         )
-        found = []
+        found: list[Any] = []
         for k, size in zip(present, sizes, strict=True):
             usable = [rows for rows in runs if 0 < (codes[rows] == k).sum() < len(rows)] or [np.arange(len(codes))]
             auc = np.mean([_auc(probabilities[rows, k], codes[rows] == k) for rows in usable])

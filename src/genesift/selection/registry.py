@@ -1,6 +1,7 @@
 """The selectors by name, for the estimators, ``tl``, the command line and R."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ FUSED = tuple(METHODS)[:8]
 
 def method_names(methods: str | Sequence[str]) -> list[str]:
     """Check a name or a list of names, and expand "fusion" to its eight methods and "all" to the eleven."""
-    listed = list(methods) if isinstance(methods, list | tuple | np.ndarray) else [methods]
+    listed: list[Any] = list(methods) if isinstance(methods, list | tuple | np.ndarray) else [methods]
     if not listed:
         raise InputError("No selection method is given. Name at least one, such as 'ttest' or 'fusion'.")
     groups = {"fusion": FUSED, "all": tuple(METHODS)}

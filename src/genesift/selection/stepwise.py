@@ -81,11 +81,12 @@ class _Regression:
         genes = np.flatnonzero(self.hope > 0)
         if k == _MOST_GENES or df < 1 or not len(genes):
             return False
-        gains = np.concatenate([self._gains(genes[at]) for at in slices(len(genes), BLOCK_VALUES // self.n)])
-        if (best := gains.max()) <= least * left:
+        if len(genes) > 1:
+            gains = np.concatenate([self._gains(genes[at]) for at in slices(len(genes), BLOCK_VALUES // self.n)])
+            tied = genes[gains >= gains.max() * (1 - 100 * TIE)]
+            genes = tied if len(tied) == 1 else self.problem.sort(np.zeros(len(tied)), tied)[:1]
+        if not self._enter(genes, least * left):
             return False
-        tied = genes[gains >= best * (1 - 100 * TIE)]
-        self._enter(tied if len(tied) == 1 else self.problem.sort(np.zeros(len(tied)), tied)[:1])
         return self.residual @ self.residual > _NOTHING**2 * self.n
 
     def _gains(self, genes: Ints) -> Floats:
@@ -95,7 +96,8 @@ class _Regression:
         free = np.einsum("ij,ij->i", values, values)
         return np.where(free > _NOTHING * self.n, (values @ self.residual) ** 2 / free, 0.0)
 
-    def _enter(self, gene: Ints) -> None:
+    def _enter(self, gene: Ints, needed: float) -> bool:
+        """Enter the gene if it lowers the residual sum of squares by more than ``needed``."""
         k, values = len(self.genes), self.problem.standardised.rows(gene)[0]
         basis, overlap = self.basis[:k], np.zeros(k)
         for _ in range(2):  # the second round removes the rounding errors of the first
@@ -103,6 +105,8 @@ class _Regression:
             values -= part @ basis
             overlap += part
         length = np.sqrt(values @ values)
+        if length**2 <= _NOTHING * self.n or (values @ self.residual / length) ** 2 <= needed:
+            return False
         self.basis[k] = self.direction = values / length
         self.inverse[:k, k] = self.inverse[:k, :k] @ overlap / -length
         self.inverse[k, :k], self.inverse[k, k] = 0.0, 1 / length
@@ -110,6 +114,7 @@ class _Regression:
         self.residual -= self.effects[k] * self.direction
         self.genes.append(int(gene[0]))
         self.allowed[gene] = False
+        return True
 
     def _remove(self, at: int) -> None:
         """Turn the basis so that its last vector is all that the gene added, and drop that."""

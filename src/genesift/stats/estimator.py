@@ -40,7 +40,7 @@ class GeneEstimator(BaseEstimator):
     def _learn_input(self, X: Any) -> Matrix:
         """Check ``X`` and remember its genes and its scale."""
         values, names = as_matrix(X), gene_names(X)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.asarray(names.astype(str), dtype=object)
         self.n_features_in_ = values.shape[1]

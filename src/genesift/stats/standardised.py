@@ -93,8 +93,11 @@ class Standardised:
         """A dense copy of a few genes."""
         if self._sparse is None:
             return self._dense.take(genes, axis=0)
-        block = csc_block(self._sparse, slice(genes[0], genes[0] + 1)) if len(genes) == 1 else self._sparse[:, genes]
-        return (block.T.toarray(order="C") - self.mean[genes, None]) * self.factor[genes, None]
+        if self._sparse.format == "csr" and len(genes) < 8:  # SciPy would scan every value
+            values = np.array([csc_block(self._sparse, slice(g, g + 1)).toarray().ravel() for g in genes])
+        else:
+            values = self._sparse[:, genes].T.toarray(order="C")
+        return (values - self.mean[genes, None]) * self.factor[genes, None]
 
     def products(self, vectors: Floats, genes: Ints | None = None) -> Floats:
         """Genes x vectors: the inner products of genes with vectors (rows) over the samples."""
@@ -119,12 +122,10 @@ class Standardised:
         if self._sparse is not None:
             return np.ascontiguousarray(self.products(vectors).T, dtype=np.float32)
         factor = 32_767 / np.sqrt(self.n_samples)  # no standardised value exceeds the root of n
-        if self._tiles is None:
-            self._tiles = np.zeros((-(-self.n_genes // _TILE), -(-self.n_samples // 4) * 4, _TILE), np.int16)
-            thread_map(
-                lambda at: _quantised(self._dense, factor, self._tiles, at.start, at.stop), slices(len(self._tiles), 64)
-            )
-        tiles = self._tiles
+        if (tiles := self._tiles) is None:
+            blank = tiles = np.zeros((-(-self.n_genes // _TILE), -(-self.n_samples // 4) * 4, _TILE), np.int16)
+            thread_map(lambda at: _quantised(self._dense, factor, blank, at.start, at.stop), slices(len(tiles), 64))
+            self._tiles = tiles
         scaled, out = (
             np.zeros((len(vectors), tiles.shape[1]), np.float32),
             np.empty((len(vectors), len(tiles) * _TILE), np.float32),

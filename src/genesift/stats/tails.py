@@ -31,7 +31,7 @@ def _crossing(m: int, n: int, gaps: Floats) -> Floats:
     ``touched[j]`` is that share among the paths to (i, j): the mean of its two predecessors, weighted i : j.
     """
     touched = np.ones((n + 2, len(gaps)))
-    widest = np.int64(gaps[-1])
+    widest = int(gaps[-1])
     for i in range(m + 1):
         low, high = max((i * n - widest) // m, 0), min((i * n + widest) // m + 1, n)
         for lane in range(len(gaps)):

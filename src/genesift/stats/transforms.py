@@ -51,7 +51,7 @@ def depths(X: Matrix) -> Array:
     if np.isinf(values).any():
         raise refuse_infinite()
     if not sparse.issparse(X):
-        return np.nansum(X, axis=1, dtype=np.float64)
+        return np.asarray(np.nansum(X, axis=1, dtype=np.float64))
     observed = type(X)((np.nan_to_num(values.astype(np.float64), copy=False), X.indices, X.indptr), shape=X.shape)
     return observed @ np.ones(X.shape[1])
 

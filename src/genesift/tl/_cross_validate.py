@@ -1,5 +1,6 @@
 """The honest estimate of a classifier's accuracy."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -11,9 +12,12 @@ from sklearn.base import clone
 from ..classify import validation
 from ..classify.metrics import accuracy_summary, stability
 from ..classify.signature import CURVE_SIZES, SignatureClassifier
+from ..classify.stam import StAM, against_rest
 from ..get._results import store
+from ..ontology import as_ontology
 from ._calls import call_table, confusion_table
-from ._inputs import result_target, study, with_steps
+from ._gene_ids import gene_ids_of
+from ._inputs import Study, result_target, study, with_steps
 
 
 def with_curve(model: Any, sizes: Any) -> Any:
@@ -29,6 +33,20 @@ def default_sizes(model: Any, n_genes: int) -> list[int]:
     """The signature's own curve sizes, or a grid from 1 to 150."""
     sizes = getattr(validation.final_step(model), "curve_sizes", None)
     return np.unique(np.minimum(CURVE_SIZES if sizes is None else sizes, n_genes)).tolist()
+
+
+def _for_stam(model: Any, adata: AnnData, data: Study) -> tuple[Any, Study]:
+    """Give a ``StAM`` its gene ids from ``var``, and its one class against the rest, as ``tl.stam`` does."""
+    if not isinstance(last := validation.final_step(model), StAM):
+        return model, data
+    classes, codes = against_rest(data.classes, data.codes, last.positive)
+    last = validation.final_step(model := clone(model))
+    if len(classes) < len(data.classes):
+        last.positive = str(last.positive)
+    if last.gene_ids is None or isinstance(last.gene_ids, str):
+        ids = gene_ids_of(adata, as_ontology(last.ontology), last.gene_ids)[1]
+        last.gene_ids = dict(zip(adata.var_names, ids, strict=True))
+    return model, replace(data, classes=classes, codes=codes)
 
 
 def cross_validate(
@@ -86,8 +104,8 @@ def cross_validate(
     data = study(adata, groupby, layer, groups)
     given = with_steps(preprocess, SignatureClassifier(random_state=random_state) if model is None else model)
     sizes = default_sizes(given, adata.n_vars)
+    model, data = _for_stam(with_curve(given, sizes), adata, data)
     folds = validation.outer_folds(cv, n_repeats, data.classes, data.codes, data.groups, random_state)
-    model = with_curve(given, sizes)
     result = validation.cross_validate(model, data.X, data.classes, data.codes, data.groups, folds, n_jobs)
 
     calls, codes, n_repeats = result.calls, data.codes[result.rows], int(result.repeats.max()) + 1

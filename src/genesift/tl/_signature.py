@@ -138,7 +138,12 @@ def error_curve(
     if len(columns) == 1:
         raise InputError(f"There is nothing to measure errors on. Give cv, or a test set with labels in {groupby!r}.")
 
-    params = {"groupby": groupby, "model": " ".join(repr(given).split()), "layer": layer, "n_repeats": n_repeats}
+    params: dict[str, Any] = {
+        "groupby": groupby,
+        "model": " ".join(repr(given).split()),
+        "layer": layer,
+        "n_repeats": n_repeats,
+    }
     params |= {"cv": cv if cv is None or isinstance(cv, Integral) else "custom", "random_state": random_state}
     adata = result_target(adata, copy)
     store(adata, key_added, "error_curve", {"error_curve": pd.DataFrame(columns)}, params, data.summary)
