@@ -28,6 +28,7 @@ FIRST = f"{RUN} --only rank,signature --write h5ad,models,tables"
         (f"{RUN} --gene-ids symbol", "--gene-ids"),
         (f"{RUN} --ontology absent.obo", "absent.obo"),
         (f"{RUN} --only stam", "'g0'"),
+        (f"{RUN} --only enrich", "(--annotations)"),
         (f"{RUN} --only stan", "Did you mean 'stam'"),
         (f"{RUN} --jobs 0", "--jobs"),
         (f"{RUN} --test-samples train_sheet.csv", "--test"),

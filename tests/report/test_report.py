@@ -75,6 +75,7 @@ def test_the_answer_comes_first_and_flattering_figures_are_labelled(awkward):
         assert fact in written
 
 
+@pytest.mark.filterwarnings("ignore:Names in h5ad")
 def test_the_page_is_the_same_after_h5ad_and_leaves_pyplot_alone(awkward, tmp_path):
     adata, path, _ = awkward
     gs.write(adata, tmp_path / "results.h5ad")
@@ -96,6 +97,13 @@ def test_the_headline_is_the_held_out_accuracy_and_no_signal_comes_first(annotat
     assert page.pieces[2].startswith("No reliable signal: the signature (toss) did not tell 0 from 1")
     assert "do not read these as markers" in page.text
     assert "Gene expression tells BCR/ABL from NEG" in page.text
+
+
+def test_a_failed_test_set_outweighs_cross_validation(annotated, report, undrawn):
+    adata = annotated(effect=2)
+    gs.tl.cross_validate(adata, "kind", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
+    gs.tl.fit_signature(adata, "kind", "ttest", test=annotated(effect=0, seed=1))
+    assert report(adata).pieces[2].startswith("No signal confirmed")
 
 
 def test_a_ranking_alone_claims_no_accuracy(annotated, report, undrawn):

@@ -65,7 +65,7 @@ class ClassJob(Job):
             if self.test_samples or self.test_name:
                 raise InputError("--test-samples and --test-name describe a test set. Give its file with --test.")
             return None
-        options = self.read_options | {"name": self.test_name, "samples": self.test_samples}
+        options: dict[str, Any] = self.read_options | {"name": self.test_name, "samples": self.test_samples}
         test = None if self.test_samples else io.read(self.test, groupby=self.groupby, **options)
         if test is not None and self.groupby not in test.obs and (not self.samples or self.samples.suffix == ".cls"):
             raise InputError(
@@ -92,7 +92,7 @@ class ClassJob(Job):
         labels = class_labels(self.adata.obs[self.groupby], f"Column {self.groupby!r}")
         sizes = ", ".join(f"{name} ({n:,})" for name, n in zip(labels.classes, labels.counts, strict=True))
         logger.info("Classes in %r: %s", self.groupby, sizes)
-        return {str(name): name for name in labels.classes.tolist()}
+        return {f"{name:g}" if isinstance(name, float) else str(name): name for name in labels.classes.tolist()}
 
     def analyse(self) -> None:
         method_names(self.selector)

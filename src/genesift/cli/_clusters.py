@@ -1,5 +1,6 @@
 """``clusters``: make or take clusters, judge them, and look for what their genes share."""
 
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -152,7 +153,7 @@ class ClusterJob(Job):
                 options = {"gene_sets": self.gene_sets, "root": self.root, "gene_ids": self.gene_ids}
                 self.tool("enrich", "Testing for enriched terms", **options, **labels)
         if self.wants("texts"):
-            with self.optional(None if self.texts else "texts", "text profiles"):
+            with nullcontext() if self.texts or self.only else suppress(InputError):  # most files describe no gene
                 self.tool("text_profiles", "Profiling the gene descriptions", texts=texts, **labels)
         if promoters is None and "motifs" in self.only:
             raise InputError("Motifs are sought in promoters. Give them with --promoters.")

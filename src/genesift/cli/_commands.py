@@ -15,7 +15,7 @@ CLUSTER_ANALYSES = (
 _file = click.argument("file", type=FILE)
 
 
-def _number_or(word: str, kind: click.ParamType) -> Any:
+def _number_or(word: str, kind: Any) -> Any:
     def convert(context: click.Context, parameter: click.Parameter, value: str) -> Any:
         return value if value == word else kind.convert(value, parameter, context)
 

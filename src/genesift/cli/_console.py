@@ -19,12 +19,16 @@ _KEYWORD = re.compile(
     r"(?<![\w'(-])(samples|genes|genes_in|name|decimal|encoding|layer|groupby|groups|positive|gene_ids|root|replicates)"
     r"=(?=(['\"\w])?)"
 )
+_PHRASES = {"Give gene_ids of": "Give --genes, a table with ids of", "(see gs.read_ontology)": "(--annotations)"}
 _WARNINGS = "genesift.warnings"
 
 
 def one_line(message: object) -> str:
     """A message of the library, with options in place of Python's keywords."""
-    return _KEYWORD.sub(lambda m: f"--{m[1].replace('_', '-')}{' ' * bool(m[2])}", " ".join(str(message).split()))
+    text = " ".join(str(message).split())
+    for phrase, option in _PHRASES.items():
+        text = text.replace(phrase, option)
+    return _KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')}{' ' * bool(match[2])}", text)
 
 
 def warnings_shown() -> list[str]:

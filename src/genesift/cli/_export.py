@@ -35,6 +35,8 @@ def figures(adata: AnnData) -> dict[str, dict[str, Any]]:
 def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     """A result's tables, with any row names as the first column."""
     tables = {name: get.table(adata, key, name) for name in get.table_names(adata, key)}
+    if get.results(adata)[key] in ("enrich", "text_profiles"):  # of a row for every cluster and term, most say nothing
+        tables = {name: table[table["p_value"] <= 0.05] for name, table in tables.items()}
     for name, table in tables.items():
         unnamed = table.index.name is None
         if not (unnamed and pd.api.types.is_integer_dtype(table.index)):

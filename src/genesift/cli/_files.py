@@ -29,7 +29,7 @@ def convert_file(
     adata = load(source, groupby, **read)
     if layer is not None and suffix(target) not in (".tsv", ".csv", ".txt", ".gct"):
         raise InputError(f"{target.name} keeps every layer. Leave --layer out.")
-    options = {} if r_class is None else {"r_class": r_class}
+    options: dict[str, Any] = {} if r_class is None else {"r_class": r_class}
     io.write(adata, target, layer=layer, groupby=groupby, spreadsheet=spreadsheet, **options)
 
 

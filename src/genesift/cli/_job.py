@@ -148,7 +148,7 @@ class Job:
 
     def _compute(self, example: Callable[[], AnnData] | None) -> None:
         for name in self.keywords:
-            check_choice("tool in --set:", name, tl.__all__)
+            check_choice("tool in --set:", name, dir(tl))
         if self.jobs == 0:
             raise InputError("--jobs is 0. Give a positive number, or -1 for all cores.")
         self.adata = adata = (example or self.read)()

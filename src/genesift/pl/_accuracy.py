@@ -188,7 +188,11 @@ def error_curve(
     ax, alike = axes(ax, 6, 3.4), len({source for _, source in curves}) < len(curves)
     for i, (name, source) in enumerate(curves):
         table, title = tables[name], _CURVES[source] + f" ({label(name, 20)})" * alike
-        style = {"marker": "os^D"[i % 4] if len(table) <= 30 else "", "markersize": 4, "color": colour(i)}
+        style: dict[str, Any] = {
+            "marker": "os^D"[i % 4] if len(table) <= 30 else "",
+            "markersize": 4,
+            "color": colour(i),
+        }
         ax.plot(table["n_genes"], table[f"{source}_{measure}"], label=title, clip_on=False, **style)
     if balanced:
         chance = 1 - 1 / len(get.summary(adata, keys[0])["classes"])

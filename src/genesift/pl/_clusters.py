@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._base.errors import InputError
-from ._style import DIVERGING, GREY, PALETTE, SEQUENTIAL, axes, colour, label
+from ._style import DIVERGING, GREY, PALETTE, SEQUENTIAL, axes, colour, label, legend_above, write_cells
 
 #: Names written along one axis; of more, every few are.
 MOST_TICKS = 40
@@ -48,17 +48,8 @@ def _cluster_rows(
     return ax
 
 
-def _legend_above(ax: Axes) -> None:
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, borderaxespad=0.2, columnspacing=1)
-
-
 def _colour_bar(ax: Axes, image: Any, title: str) -> None:
     ax.figure.colorbar(image, ax=ax, label=title, shrink=0.8)
-
-
-def _write_cells(ax: Axes, text: pd.DataFrame, dark: Any) -> None:
-    for (i, j), words in np.ndenumerate(text.to_numpy()):
-        ax.text(j, i, words, ha="center", va="center", size=8, color="white" if dark[i, j] else "black")
 
 
 def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = None) -> Axes:
@@ -85,7 +76,7 @@ def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = 
         low, high = np.nanmin(mean - sd), np.nanmax(mean + sd)
         middle, unit, x = (low + high) / 2, (high - low) or 1, np.arange(mean.shape[1])
         for row, (y, band) in enumerate(zip((middle - mean) / unit, sd / unit, strict=True)):
-            ax.axhline(row, color=GREY, linewidth=0.5)
+            ax.axhline(row + middle / unit * (low < 0 < high), color=GREY, linewidth=0.5)
             ax.fill_between(x, row + y - band, row + y + band, color=colour(row), alpha=0.25, linewidth=0)
             ax.plot(x, row + y, color=colour(row), linewidth=1.4)
         ax.set_title(f"Mean ± SD; each row spans {low:.3g} to {high:.3g}", loc="left", size=10)
@@ -137,7 +128,7 @@ def gap_statistic(adata: AnnData, key: str = "gap_statistic", *, ax: Axes | None
     ax.axvline(summary["n_clusters"], color=colour(1), linestyle="--", linewidth=1, label=chosen)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Number of clusters", ylabel="Gap ± standard error")
-    _legend_above(ax)
+    legend_above(ax)
     return ax
 
 
@@ -168,7 +159,7 @@ def compare_clusterings(
     ]
     ax = axes(ax, 8, 1.2 + 0.26 * len(names))
     ax.imshow(shade[:n_rows], aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
-    _write_cells(ax, values[:n_rows].map("{:.3f}".format), shade.to_numpy() > 0.7)
+    write_cells(ax, values[:n_rows].map("{:.3f}".format), shade.to_numpy() > 0.7)
     ax.set_yticks(range(len(names)), names, size=9)
     ax.set_xticks(range(values.shape[1]), [MEASURES[name] for name in values], size=9)
     ax.tick_params(length=0, labeltop=True, labelbottom=False)
@@ -253,7 +244,7 @@ def cluster_coherence(adata: AnnData, key: str = "cluster_coherence", *, ax: Axe
         if among.any():
             ax.plot(table["r_squared"][among], rows[among], "o", color=colour(0), markerfacecolor=face, label=name)
     ax.set(xlim=(-0.02, 1.02), xlabel="R², the share of variance in the mean profile")
-    _legend_above(ax)
+    legend_above(ax)
     return ax
 
 
@@ -274,7 +265,7 @@ def cluster_agreement(adata: AnnData, key: str = "cluster_agreement", *, ax: Axe
     ax = axes(ax, min(3 + 0.45 * len(columns), 10) + left, min(1.8 + 0.35 * len(rows), 9) + below)
     image = ax.imshow(counts, aspect="auto", cmap="Blues", vmin=0, interpolation="nearest")
     if max(counts.shape) <= 20:
-        _write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
+        write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
     else:
         _colour_bar(ax, image, params["axis"].capitalize())
     _name_ticks(ax.yaxis, rows)
@@ -302,5 +293,5 @@ def extend_clusters(adata: AnnData, key: str = "extend_clusters", *, ax: Axes | 
         left = left + counts.to_numpy()
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
     ax.set(xlim=(0, max(left.max(), 1) * 1.03), xlabel=get.summary(adata, key)["axis"].capitalize())
-    _legend_above(ax)
+    legend_above(ax)
     return ax

@@ -1,5 +1,7 @@
 """Plots of gene rankings, and of how the chosen genes arrange the samples."""
 
+from typing import Any
+
 import numpy as np
 from anndata import AnnData
 from matplotlib.axes import Axes
@@ -133,9 +135,10 @@ def pca(
     for name, panel in panels.items():
         scores, shares = principal_components(X, sets[name])
         for k, value in enumerate(labels.classes):
-            style = {"color": colour(k), "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
+            style: dict[str, Any] = {"color": colour(k), "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
             on_top = 2 - labels.counts[k] / adata.n_obs
-            panel.scatter(*scores[labels.codes == k].T, size, label=label(value, 20), zorder=on_top, **style)
+            x, y = scores[labels.codes == k].T
+            panel.scatter(x, y, size, label=label(value, 20), zorder=on_top, **style)
         panel.set(xlabel=f"PC 1 ({shares[0]:.0%})", ylabel=f"PC 2 ({shares[1]:.0%})")
         panel.set_title(f"{len(columns):,} {name} gene{'s' * (len(columns) > 1)}", loc="left", size=10)
         panel.spines[["top", "right"]].set_visible(False)

@@ -44,7 +44,8 @@ def label(text: object, width: int = 45, lines: int = 1) -> str:
     """Users' text as a label: wrapped or shortened to fit, and never read as mathematics."""
     wrapped = textwrap.wrap(str(text), width) if lines > 1 else [str(text)]
     last = " ".join(wrapped[lines - 1 :])
-    last = last if len(last) <= width else last[: width - 1] + "…"
+    if len(last) > width:  # names often differ only at the end
+        last = last[: width - 1 - width // 3] + "…" + last[len(last) - width // 3 :]
     shown = "\n".join([*wrapped[: lines - 1], last]).strip().replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" * shown.startswith("_") + shown  # a legend drops a label that starts with "_"
 

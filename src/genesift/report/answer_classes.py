@@ -151,7 +151,10 @@ def answer(question: Question) -> Answer:
         signal, figure = main.signal, percent(main.figures["balanced_accuracy"])
         headline = f"Gene expression tells {contrast} with {figure} balanced accuracy on unseen samples "
         headline += f"(95% interval {interval(main.figures, 'balanced_accuracy')})."
-        if not signal:
+        if not signal and any(e.signal and e.result.kind == "cross_validate" for e in found):
+            headline = f"No signal confirmed: {main.model} did not clearly beat guessing in {main.source}, "
+            headline += "although cross-validation finds one."
+        elif not signal:
             headline = f"No reliable signal: {main.model} did not tell {contrast} clearly better than guessing."
     elif ranking and (passed := _significant_genes(ranking)):
         signal = passed[1] > 0

@@ -68,10 +68,14 @@ def _validation(p: Figures, s: Figures) -> str:
 
 
 def _signature(p: Figures, s: Figures) -> str:
+    from ..classify.signature import FUSION_WEIGHTS
+
+    weights = joined(f"{_SELECTORS[name]} {weight:g} times" for name, weight in FUSION_WEIGHTS.items())
+    selector = _selectors(p["selector"], s) + f" (counting {weights})" * (p["selector"] == "fusion")
     size = ", a number chosen by inner cross-validation," * (p["n_genes"] == "auto")
     test = f" It was applied to {count(s['test_n_samples'], 'independent sample')}." if "test_n_samples" in s else ""
     return (
-        f"A signature of {count(s['n_genes'], 'gene')}{size} was selected by {_selectors(p['selector'], s)}, "
+        f"A signature of {count(s['n_genes'], 'gene')}{size} was selected by {selector}, "
         f"standardised, and used in {_CLASSIFIERS[p['classifier']]} (C = {s['C']:g}).{test}"
     )
 

@@ -20,7 +20,7 @@ def _members(result: Result, name: str, caption: str, headings: dict[str, str], 
 
 def overview(question: Question) -> list[Section]:
     """A row for each cluster, with what every analysis found; nothing if there is only one analysis."""
-    columns = {}
+    columns: dict[str, pd.Series] = {}
     for kind, name, heading in (
         ("cluster_stability", "stability", "Stability, %"),
         ("cluster_coherence", "q_value", "Coherence q"),
