@@ -46,7 +46,7 @@ def rows() -> Iterator[Row]:
         adata = gs.datasets.leukemia()
         gs.write(adata, h5ad)
         gs.write(adata, tsv)
-        imports = "Most of the time goes to importing the libraries."
+        imports = "Importing the libraries and starting numba take most of the time."
         seconds = warm("rank", h5ad, "--groupby", "mll", "--selector", "ttest", "--out", folder / "t.tsv")
         peer = _python(SCANPY, h5ad, folder / "peer.tsv")
         yield Row("`rank --selector ttest`", "CLI", LEUKEMIA, seconds, "a scanpy script", peer, note=imports)

@@ -31,7 +31,8 @@ def _calls(adata: AnnData, key: str | None, labelled: bool = True) -> tuple[pd.D
     calls = get.table(adata, key, name)
     calls = calls if "sample" in calls else calls.rename_axis("sample").reset_index()
     for column in ("label", "predicted"):
-        calls[column] = calls[column].astype(object).map(str, na_action="ignore") if column in calls else None
+        given = calls[column].astype(object) if column in calls else pd.Series(None, calls.index, object)
+        calls[column] = given.map(str, na_action="ignore").astype(object)
     if labelled and calls["label"].isna().all():
         raise InputError(f"The samples of result {key!r} have no labels to compare with. Give the tool groupby.")
     names = [column[2:] for column in calls.columns if column.startswith("p_")]
