@@ -73,7 +73,7 @@ def r_numbers(code: str, *arguments: object) -> list[float]:
 def microarray(n_samples: int = 146, n_genes: int = 54_613, n_classes: int = 2) -> tuple[np.ndarray, np.ndarray]:
     """Log intensities in which 50 genes mark each class, and the labels."""
     rng = np.random.default_rng(0)
-    y = rng.permutation(np.arange(n_samples) * n_classes * 7 // (n_samples * 8))
+    y = rng.permutation(((np.arange(n_samples) / n_samples) ** 1.2 * n_classes).astype(int))
     X = rng.normal(rng.uniform(4, 12, n_genes), rng.uniform(0.2, 1, n_genes), (n_samples, n_genes))
     for k in range(n_classes):
         X[np.ix_(y == k, rng.choice(n_genes, 50, replace=False))] += 0.6

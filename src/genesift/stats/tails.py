@@ -1,6 +1,7 @@
 """Tail probabilities for tens of thousands of genes at once."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
@@ -82,9 +83,9 @@ def ks_tail(gaps: Floats, m: Floats, n: Floats) -> Floats:
     """
     p = np.ones(len(gaps))
     tested = np.flatnonzero(gaps > 0)
-    sizes = m[tested] * (n.max() + 1) + n[tested]
-    for size in np.unique(sizes):
+    sizes = (m * (n.max() + 1) + n)[tested]
+    for size in pd.unique(sizes):
         genes = tested[sizes == size]
-        distinct, which = np.unique(gaps[genes], return_inverse=True)
-        p[genes] = _ks_distinct(int(m[genes[0]]), int(n[genes[0]]), distinct)[which]
-    return np.minimum(p, 1.0)
+        which, distinct = pd.factorize(gaps[genes].astype(np.int64), sort=True)
+        p[genes] = np.minimum(_ks_distinct(int(m[genes[0]]), int(n[genes[0]]), distinct.astype(float)), 1)[which]
+    return p

@@ -87,6 +87,16 @@ class LogCPM(_ValueStep):
         return transforms.depth_logged(X, self.target)
 
 
+def _share_of_zeros(X: Matrix) -> float:
+    return 1 - sum(np.count_nonzero(stored_values(block)) for _, block in row_blocks(X)) / X.shape[0] / X.shape[1]
+
+
+def _noise(X: Matrix) -> float:
+    """The median size of the negative values."""
+    blocks = (stored_values(block) for _, block in row_blocks(X))
+    return float(-np.median(np.concatenate([values[values < 0] for values in blocks])))
+
+
 class AutoScale(_ValueStep):
     """Bring raw data to a log scale, as the command line does, and leave logged data alone.
 
@@ -117,20 +127,17 @@ class AutoScale(_ValueStep):
         self.kind_, self.description_ = "unchanged", "The values look logged or normalised: used as they are."
         if not (self.input_scale_.counts or self.input_scale_.unlogged):
             return self
-        negative, n_positive = [], 0
-        for _, block in row_blocks(X):
-            values = stored_values(block)
-            negative.append(values[values < 0])
-            n_positive += int((values > 0).sum() + np.isnan(values).sum())
-        noise = np.concatenate(negative)
-        if not len(noise) and (self.input_scale_.whole or n_positive < 0.95 * X.shape[0] * X.shape[1]):
-            depths = np.concatenate([transforms.depths(block) for _, block in row_blocks(X)])
-            self.kind_, self.target_ = "counts", float(min(np.median(depths[depths > 0]), 1e6))
+        totals = [transforms.depths(block) for _, block in row_blocks(X)]
+        depths = [part for part in totals if part is not None]
+        negative = len(depths) < len(totals)
+        if not negative and (self.input_scale_.whole or _share_of_zeros(X) > 0.05):
+            found = np.concatenate(depths)
+            self.kind_, self.target_ = "counts", float(min(np.median(found[found > 0]), 1e6))
             self.description_ = (
                 f"The values look like counts: each sample scaled to a total of {self.target_:,.0f}, then log2(1 + x)."
             )
         else:
-            self.kind_, self.floor_ = "intensities", max(float(-np.median(noise)), 1.0) if len(noise) else 1.0
+            self.kind_, self.floor_ = "intensities", max(_noise(X), 1.0) if negative else 1.0
             self.description_ = (
                 f"The values look like unlogged intensities: floored at {self.floor_:.4g} and log2-transformed."
             )
