@@ -35,12 +35,12 @@ CASES = {
 _LOAD = 'suppressMessages(library(Biobase)); data(ALL, package = "ALL"); y <- factor(ALL$mol.biol == "BCR/ABL"); '
 WHOLE_SCRIPTS = {
     "rank_genes, moderated t, as a session's first call": (
-        'r <- genesift::rank_genes(ALL, y, "moderated_t")',
+        'r <- rank_genes(ALL, y, "moderated_t")',
         "limma",
         "r <- limma::topTable(limma::eBayes(limma::lmFit(ALL, model.matrix(~y))), 2, Inf)",
     ),
     "shrunken_centroids, as a session's first call": (
-        "r <- genesift::shrunken_centroids(ALL, y, outer_cv = NULL)",
+        "r <- shrunken_centroids(ALL, y, outer_cv = NULL)",
         "pamr.train, pamr.cv",
         "d <- list(x = exprs(ALL), y = y); r <- pamr::pamr.cv(pamr::pamr.train(d), d)",
     ),
@@ -54,12 +54,15 @@ def rows() -> Iterator[Row]:
             "R_LIBS": os.pathsep.join(filter(None, [library, os.environ.get("R_LIBS")])),
             "GENESIFT_COMMAND": str(Path(sys.executable).with_name("genesift")),
         }
-        script = ["Rscript", str(Path(__file__).with_suffix(".R"))]
-        printed = subprocess.run(script, check=True, capture_output=True, text=True, env=os.environ | settings).stdout
+        command = ["Rscript", str(Path(__file__).with_suffix(".R"))]
+        printed = subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | settings).stdout
         for name, ours, *theirs in map(str.split, printed.splitlines()):
             feature, data, peer, note = CASES[name]
             note = "; ".join(filter(None, ["start-up excluded", "" if note == SEND else "study already sent", note]))
             yield Row(feature, "R", data, float(ours), peer, float(theirs[0]) if theirs else None, note=note)
         for feature, (code, peer, peer_code) in WHOLE_SCRIPTS.items():
-            seconds = [command_seconds("Rscript", "-e", _LOAD + line, **settings) for line in (code, peer_code)]
+            seconds = [
+                command_seconds("Rscript", "-e", script, **settings)
+                for script in (f"library(genesift); {_LOAD}{code}", _LOAD + peer_code)
+            ]
             yield Row(feature, "R", ALL, seconds[0], peer, seconds[1], note=START)

@@ -1,4 +1,4 @@
-# The one Python process that does this session's work. It starts on first use and ends when R does.
+# The one Python process that does this session's work. It ends when R does.
 # Data travels in temporary files: no name, label or path from a call is ever put on a command line.
 
 protocol <- 1L
@@ -7,8 +7,7 @@ protocol <- 1L
 workers <- new.env()
 this_process <- function() as.character(Sys.getpid())
 
-worker_command <- function() {
-  command <- getOption("genesift.command", Sys.getenv("GENESIFT_COMMAND", "genesift"))
+located <- function(command) {
   program <- Sys.which(path.expand(command[1]))
   if (!nzchar(program) && file.exists(command[1])) program <- path.expand(command[1])
   if (!nzchar(program)) {
@@ -33,10 +32,11 @@ users_library_path <- function() {
 }
 
 start_worker <- function(command) {
+  program <- located(command)
   folder <- tempfile(paste0("genesift-", this_process(), "-"), tempdir(check = TRUE))
   dir.create(folder, mode = "0700")
   inside <- function(name) shQuote(file.path(folder, name))
-  serve <- paste(c(shQuote(command), "r-serve", shQuote(folder), ">", inside("log"), "2>&1"), collapse = " ")
+  serve <- paste(c(shQuote(program), "r-serve", shQuote(folder), ">", inside("log"), "2>&1"), collapse = " ")
   # The shell leaves the file `ended` however the worker ends.
   line <- if (.Platform$OS.type == "windows") {
     sprintf("call %s & echo > %s", serve, inside("ended"))
@@ -51,7 +51,7 @@ start_worker <- function(command) {
 has_ended <- function(worker) !dir.exists(worker$folder) || file.exists(file.path(worker$folder, "ended"))
 
 current_worker <- function() {
-  command <- worker_command()
+  command <- getOption("genesift.command", Sys.getenv("GENESIFT_COMMAND", "genesift"))
   worker <- workers[[this_process()]]
   if (is.null(worker) || has_ended(worker) || !identical(worker$command, command)) {
     stop_worker()
@@ -74,6 +74,9 @@ stop_worker <- function() {
   }
   invisible(NULL)
 }
+
+# Python loads its libraries while R loads the data. If the program is not found, the first call says so.
+.onAttach <- function(libname, pkgname) tryCatch(current_worker(), error = function(e) NULL)
 
 .onUnload <- function(libpath) stop_worker()
 

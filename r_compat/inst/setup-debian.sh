@@ -19,8 +19,9 @@ command -v apt-get >/dev/null || fail "this system has no apt-get. \`genesift do
 
 library=/usr/local/lib/R/site-library
 package=$(dirname "$(dirname "$(realpath "$0")")")
+# r-base-dev and libtirpc-dev are for building rpy2.
 debian=(
-  r-base-dev r-cran-class r-cran-cluster r-cran-matrix r-cran-survival
+  r-base-dev libtirpc-dev r-cran-{class,cluster,jsonlite,matrix,survival}
   r-bioc-{all,annotate,biobase,genefilter,geoquery,go.db,limma,org.hs.eg.db,singlecellexperiment,summarizedexperiment}
 )
 # Debian's R with its own libraries, whichever R the caller's environment points to.

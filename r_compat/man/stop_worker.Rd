@@ -4,8 +4,9 @@
 \alias{genesift-package}
 \title{How the Package Reaches Python}
 \description{
-  The first call starts the \command{genesift} program, which then serves the whole R session through temporary files,
-  and ends with it. \code{stop_worker} ends it sooner, to free its memory; the next call starts another.
+  Attaching the package, or the first call, starts the \command{genesift} program. It serves the whole R session
+  through temporary files, and ends with it. \code{stop_worker} ends it sooner, to free its memory; the next call
+  starts another.
 }
 \usage{
 stop_worker()

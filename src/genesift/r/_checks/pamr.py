@@ -62,7 +62,9 @@ def check_pamr(
     model = ShrunkenCentroids(cv=folds, **options)
     constant = data.constant_in_a_fold(folds)
     if 100 * constant.mean() >= float(model.offset_percent) - 1:  # then s0 is zero
-        data = data.without(constant, "are constant within classes, on so many of which pamr fails")
+        data = data.without(constant, "are constant within classes in some fold, which makes pamr fail")
+    if data.X.shape[1] < 2:
+        raise InputError("pamr fails on a single gene. Give at least two that vary.")
     model.fit(data.X, data.classes[data.codes])
     theirs = run_in_r(
         "pamr",

@@ -34,7 +34,7 @@ class Data:
         if not unwanted.any():
             return self
         if unwanted.all():
-            raise InputError(f"The data has only genes that {why}, so there is nothing to compare. Check its values.")
+            raise InputError(f"The data has only genes that {why}, so nothing is left. Give more samples or genes.")
         note = f"Both sides leave out {unwanted.sum():,} genes that {why}."
         return replace(self, X=self.X[:, ~unwanted], columns=self.columns[~unwanted], notes=[*self.notes, note])
 

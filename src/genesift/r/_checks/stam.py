@@ -125,7 +125,7 @@ def check_stam(
         As for :func:`genesift.tl.stam`. Of more than two classes, ``positive`` or the first is set against the rest.
     root, max_terms
         The top term. If more than ``max_terms`` terms under it have measured genes, the check takes a subtree of at
-        most that size which holds the best gene. R needs about a quarter of a second a leaf.
+        most that size which holds the best gene. R needs a fraction of a second a leaf.
     old_run
         Node-by-sample probabilities from a run of Bioconductor's stam, as a DataFrame or a file, with nodes named by
         term id. The result's ``agreement`` compares them with those of a fit on everything under ``root``. It has
@@ -149,7 +149,9 @@ def check_stam(
     ids = np.asarray(gene_ids_of(adata, whole, gene_ids)[1], dtype=object)
     folds, labels = fold_ids(everything, cv), everything.classes[everything.codes]
     data = everything.complete()
-    data = data.without(data.constant_in_a_fold(folds), "are constant within classes, on which pamr may fail")
+    data = data.without(
+        data.constant_in_a_fold(folds), "are constant within classes in some fold, which makes pamr fail"
+    )
 
     ranks = np.full(adata.n_vars, np.inf)
     ranks[data.columns] = GeneSelector("ttest", equal_var=True).fit(data.X, data.codes).ranks_
@@ -162,7 +164,7 @@ def check_stam(
 
     top = part.roots[0]
     where = f"{part.ids[top]} ({part.names[top]})" if len(part.roots) == 1 else f"{len(part):,} gene sets"
-    sizes = f"{theirs['nodes']['is_leaf'].sum():,} leaves, {inside.sum():,} genes, {len(model.symptoms_):,} symptoms"
+    sizes = f"leaves {theirs['nodes']['is_leaf'].sum():,}, genes {inside.sum():,}, symptoms {len(model.symptoms_):,}"
     table, notes = pd.DataFrame(_comparisons(model, data, theirs)), [_NOT_STAM, f"On {where}: {sizes}.", *data.notes]
     result = CheckResult("Structured analysis against a reference in R", table, theirs["versions"], notes)
     if old is None:

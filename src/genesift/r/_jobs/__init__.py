@@ -4,6 +4,7 @@ A job is a folder. R writes ``job.rds`` and any studies there, and sends the fol
 ``model`` and ``state`` where there are any, and answers with ``<name>.rds`` beside it. Nothing is evaluated as code.
 """
 
+import importlib
 import os
 import signal
 import warnings
@@ -21,6 +22,8 @@ from .verbs import VERBS
 
 #: Changes whenever the R package of an earlier release could no longer talk to this worker.
 PROTOCOL = 1
+#: Loaded while R is still busy with its own start.
+_WANTED = ("selection", "classify.centroids")
 
 
 def _workspace(study: AnnData) -> AnnData:
@@ -51,6 +54,8 @@ def serve(exchange: Path, names: Iterable[str]) -> None:
     """Do each job that is named. A failure is an answer like any other."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is meant for R, which ends the worker if that is busy
     (exchange / "pid").write_text(f"{os.getpid()}\n")
+    for module in _WANTED:
+        importlib.import_module(f"genesift.{module}")
     kept: dict[str, Any] = {}
     for name in names:
         folder = exchange / name.strip()
