@@ -133,13 +133,13 @@ class Problem:
             at = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
             tied = order[at]
             if self.names is not None and 10 * len(at) < len(self.names):  # sorting all names takes milliseconds
-                tied = np.sort(tied)
-                run_of = np.empty(len(self.names), np.int64)
-                run_of[order[at]] = run[at]
-                key = run_of[tied] * len(at) + _places(self.names[tied], len(at))
+                places = np.empty(len(self.names), np.int64)
+                places[np.sort(tied)] = _places(self.names[np.sort(tied)], len(at))
             else:
-                key = run[at] * self.X.shape[1] + self.name_ranks[tied]
-            order[at] = tied[np.argsort(key)]
+                places = self.name_ranks
+            gene_at = np.empty(len(places), np.int64)
+            gene_at[places[tied]] = tied
+            order[at] = gene_at[np.sort(run[at] << 32 | places[tied]) & 0xFFFFFFFF]
         return order
 
     def ranking(self, scores: Floats, p_values: Callable[[], Floats] | None = None) -> Ranking:

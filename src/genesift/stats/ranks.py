@@ -62,14 +62,23 @@ def _sparse_keys(bits: Ints, starts: Ints, mask: int, keys: Ints) -> None:
 
 
 @jit
-def _untied_pair(keys: Ints, labels: Ints, mask: int, first_size: int) -> tuple[int, int]:
-    """The first class's doubled rank sum and the gap, for two classes without ties: the common case, in registers."""
-    n, lead, area, gap = len(keys), 0, 0, 0
-    for at in range(n):
-        lead += n - first_size - n * labels[np.uint64(keys[at] & mask)]
-        area += lead
-        gap = max(gap, abs(lead))
-    return first_size * (n + 1) - 2 * area // n, gap
+def _untied_pairs(keys: Ints, labels: Ints, mask: int, out: Floats) -> None:
+    """The common case, in registers: two classes, and a gene without ties or NaN. Others are left to the walk."""
+    n, first_size = len(labels), len(labels) - labels.sum()
+    steps = n - first_size - n * labels
+    for g in range(len(out)):
+        start, lead, area, gap, n_tied = np.uint64(g * n), 0, 0, 0, 0
+        for at in range(start + np.uint64(1), start + np.uint64(n)):
+            n_tied += keys[at] | mask == keys[at - np.uint64(1)] | mask
+        if n_tied or keys[start] <= mask - _INFINITY or keys[g * n + n - 1] >= _INFINITY:
+            continue
+        for at in range(start, start + np.uint64(n)):
+            lead += steps[np.uint64(keys[at] & mask)]
+            area += lead
+            gap = max(gap, abs(lead))
+        rank_sum = first_size * (n + 1) / 2 - area / n
+        out[g, 0], out[g, 1], out[g, 2], out[g, 3] = first_size, n - first_size, rank_sum, n * (n + 1) / 2 - rank_sum
+        out[g, 4], out[g, 5], out[g, 6], out[g, 7] = gap, gap, 0.0, 0.0
 
 
 @jit
@@ -88,12 +97,15 @@ def _walk(
     """Read sorted keys gene by gene; samples that have no key hold zeros.
 
     Gene g's i-th value is ``bits[offsets[g] + i * stride]``. ``all_labels`` has a class for each key, or one gene's
-    worth for all. ``out`` is genes x (counts, sums, gaps, ties, state); the state is 1 to rank again, 2 for infinity.
+    worth for all. ``out`` is genes x (counts, sums, gaps, ties, state); the state is -1 before,
+    then 0 when done, 1 to rank again and 2 for infinity.
     """
     n_classes = len(sizes)
     work = np.empty((5, n_classes), np.int64)
     size, below, doubled, zeros, gap = work[0], work[1], work[2], work[3], work[4]
     for g in range(len(out)):
+        if out[g, -1] == 0:
+            continue
         keys = all_keys[starts[g] : starts[g + 1]]
         own_labels = len(all_labels) == len(all_keys)
         labels = all_labels[starts[g] * own_labels :]
@@ -109,13 +121,6 @@ def _walk(
             size[labels[keys[end] & mask]] -= 1
         at, seen, ties = 0, 0, 0.0
         state = 2 if end and (keys[0] <= mask - _INFINITY or keys[end - 1] >= _INFINITY) else 0
-        if n_classes == 2 and n and not n_zeros:
-            n_tied, following = 0, keys[1:]
-            for i in range(end - 1):
-                n_tied += keys[i] | mask == following[i] | mask
-            if not n_tied:
-                doubled[0], gap[0] = _untied_pair(keys[:end], labels, mask, size[0])
-                doubled[1], seen = n * (n + 1) - doubled[0], n
         while seen < n:
             if n_zeros and (at == end or keys[at] >= 0):
                 run, n_zeros = n_zeros, 0
@@ -156,7 +161,10 @@ class _Ranker:
         self.mask = (1 << len(codes).bit_length()) - 1
 
     def read(self, keys: Ints, starts: Ints, values: Floats, offsets: Ints, stride: int, labels: Ints) -> Floats:
-        out, bits = np.empty((len(starts) - 1, 3 * len(self.sizes) + 2)), read_only(values.ravel().view(np.int64))
+        out, bits = np.empty((3 * len(self.sizes) + 2, len(starts) - 1)).T, read_only(values.ravel().view(np.int64))
+        out[:, -1] = -1
+        if len(self.sizes) == 2 and labels is self.codes:
+            _untied_pairs(keys, labels, self.mask, out)
         _walk(keys, starts, bits, offsets, stride, labels, self.mask, self.sizes, self.n_gaps, out)
         if out[:, -1].max() == 2:
             raise refuse_infinite()
@@ -208,6 +216,6 @@ class _Ranker:
 def rank_sums(X: Matrix, codes: Ints, n_classes: int, gaps: bool = True) -> RankSums:
     """Rank each gene's observed values. Every sample needs a class; ``gaps=False`` leaves those out."""
     n_gaps = 0 if not gaps else 1 if n_classes == 2 else n_classes
-    out = np.ascontiguousarray(_Ranker(codes, n_classes, n_gaps)(X).T)
+    out = _Ranker(codes, n_classes, n_gaps)(X).T
     count, sums, found = out[:-2].reshape(3, n_classes, -1)
     return RankSums(count, sums, out[-2], found[:n_gaps])
