@@ -91,6 +91,7 @@ def test_infinite_values(simulate, method, container, row):
     [
         ({}, ["a"] * 4, "only one class.*at least two"),
         ({}, ["a", "a", "a", "b"], "one sample in class 'b'.*merge"),
+        ({}, ["a 1", "a 2", "b 1", "b 2"], "names samples, not groups"),
         ({}, [0.1, 0.2, 0.3, 0.4], "continuous"),
         ({}, [0, 0, 1], "one label for each sample"),
         ({"method": "t-test"}, [0, 0, 1, 1], "Did you mean 'ttest'"),

@@ -20,7 +20,9 @@ def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
     adata = io.read(path, groupby=groupby, **options)
     if groupby is not None:
         if adata.obs.columns.empty:
-            raise InputError(f"{path} has no sample column {groupby!r}, nor any other. Give a sheet with --samples.")
+            raise InputError(
+                f"{path} has no sample column {groupby!r}, nor any other. Give a sheet or CLS file with --samples."
+            )
         check_choice(f"sample column of {path.name}:", groupby, adata.obs.columns)
     return adata
 

@@ -79,6 +79,11 @@ def class_labels(y: Any, name: str = "y") -> Labels:
     if len(classes) < 2:
         found = f"only one class, {listing(classes)}" if len(classes) else "no labelled sample"
         raise InputError(f"{name} has {found}. Give labels with at least two classes.")
+    if (labels.counts < 2).all():
+        raise InputError(
+            f"{name} has only one sample in every class ({listing(classes, 3)}): it names samples, not groups. "
+            "Choose another column, or give each sample's class in a sample sheet."
+        )
     if (labels.counts < 2).any():
         raise InputError(
             f"{name} has only one sample in class {listing(classes[labels.counts < 2])}, and a class needs at "
