@@ -55,8 +55,8 @@ def pamr(X: np.ndarray, codes: np.ndarray, folds: list) -> dict[str, float]:
 
 def main() -> None:
     warnings.simplefilter("ignore")  # the baseline's F-test warns about constant genes in every fold
-    found = {}
-    for study, adata in all_studies().items():
+    found, studies = {}, all_studies()
+    for study, adata in studies.items():
         gs.pp.auto_scale(adata)
         labels = encode_labels(adata.obs["label"])
         folds = outer_folds(5, 5, labels.classes, labels.codes, None, random_state=0)
@@ -64,9 +64,9 @@ def main() -> None:
             gs.tl.cross_validate(adata, "label", model, cv=folds)
             found[name, study] = gs.get.summary(adata, "cross_validate")
         found["pamr", study] = pamr(adata.X, labels.codes, folds)
-    table = pd.DataFrame(found).T[list(FIGURES)].astype(float)
+    models = ["default", "baseline", "pamr", *list(MODELS)[2:]]
     for figure, title in FIGURES.items():
-        wide = table[figure].unstack(sort=False).loc[["default", "baseline", "pamr", *list(MODELS)[2:]]]
+        wide = pd.DataFrame({study: [found[name, study][figure] for name in models] for study in studies}, models)
         if figure == "median_genes":
             wide = wide.assign(median=wide.median(axis=1)).map("{:.0f}".format)
         else:
