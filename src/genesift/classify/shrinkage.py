@@ -188,16 +188,19 @@ def _path(
     thresholds: Floats,
     factors: Floats,
     sign: int,
+    prior_odds: float,
     out: Floats,
 ) -> None:
     """Add each gene once, to the last threshold that it survives; then cumulate from the largest threshold down.
 
     Between thresholds a score is linear in T, apart from a quadratic term that all samples share.
+    If ``out`` has room for one class of two, it gets the second's score less the first's, plus ``prior_odds``.
     """
-    n_sets, n_steps, n_classes, n = out.shape
+    n_sets, n_steps, n_scores, n = out.shape
     dense = len(starts) == 0
-    sums = np.zeros((n_steps, n_classes, 2, n))
-    shared = np.zeros((n_steps, n_classes, 3))
+    sums = np.zeros((n_steps, n_scores, 2, n))
+    shared = np.zeros((n_steps, n_scores, 3))
+    entered = np.zeros((n_steps, n_scores))
     running = np.zeros((2, n))
     z = np.zeros(n)
     for s in range(n_sets):
@@ -211,8 +214,9 @@ def _path(
                 for i in range(n):
                     x = values[np.uint64(index[i] + g * stride)]
                     z[i] = x - centre if x == x else 0.0
-            for k in range(n_classes):
-                d = difference[k, g] * inverse / factors[k]
+            for own in range(len(factors)):
+                factor = factors[own]
+                d = difference[own, g] * inverse / factor
                 size = abs(d)
                 if not size > thresholds[s, 0] or d * sign < 0:
                     continue
@@ -221,11 +225,14 @@ def _path(
                     j -= 1
                 while j + 1 < n_steps and thresholds[s, j + 1] < size:
                     j += 1
-                unit = inverse if d > 0 else -inverse
+                k = own if own < n_scores else 0
+                weight = -factor if own == 0 and n_scores < len(factors) else factor
+                unit = weight * inverse if d > 0 else -weight * inverse
+                entered[j, k] = 1.0
                 shift = 0.0 if dense else unit * centre
-                shared[j, k, 0] += size * (shift + 0.5 * factors[k] * size)
-                shared[j, k, 1] += shift + factors[k] * size
-                shared[j, k, 2] += 0.5 * factors[k]
+                shared[j, k, 0] += size * (shift + 0.5 * weight * factor * size)
+                shared[j, k, 1] += shift + weight * factor * size
+                shared[j, k, 2] += 0.5 * weight * factor
                 if dense:
                     for i in range(n):
                         sums[j, k, 0, i] += size * unit * z[i]
@@ -235,24 +242,24 @@ def _path(
                         x = values[stored] if values[stored] == values[stored] else centre
                         sums[j, k, 0, index[stored]] += size * unit * x
                         sums[j, k, 1, index[stored]] += unit * x
-        for k in range(n_classes):
+        for k in range(n_scores):
             constant = linear = square = 0.0
             for i in range(n):
                 running[0, i] = running[1, i] = 0.0
             for j in range(n_steps - 1, -1, -1):
-                if shared[j, k, 2] > 0:
+                if entered[j, k] > 0:
                     constant += shared[j, k, 0]
                     linear += shared[j, k, 1]
                     square += shared[j, k, 2]
-                    shared[j, k, 0] = shared[j, k, 1] = shared[j, k, 2] = 0.0
+                    shared[j, k, 0] = shared[j, k, 1] = shared[j, k, 2] = entered[j, k] = 0.0
                     for i in range(n):
                         running[0, i] += sums[j, k, 0, i]
                         running[1, i] += sums[j, k, 1, i]
                         sums[j, k, 0, i] = sums[j, k, 1, i] = 0.0
-                t, factor = thresholds[s, j], factors[k]
-                common = constant - t * (linear - t * square)
+                t = thresholds[s, j]
+                common = constant - t * (linear - t * square) - prior_odds
                 for i in range(n):
-                    out[s, j, k, i] = factor * (running[0, i] - t * running[1, i] - common)
+                    out[s, j, k, i] = running[0, i] - t * running[1, i] - common
 
 
 @dataclass(frozen=True)
@@ -267,10 +274,17 @@ class Path:
     factors: Floats
     sign: int = 0
 
-    def scores(self, samples: Samples, part: slice = slice(0, 1)) -> Floats:
-        """Discriminant scores without the priors: sets in ``part`` x thresholds x classes x samples."""
+    def scores(self, samples: Samples) -> Floats:
+        """Discriminant scores without the priors: sets x thresholds x classes x samples."""
+        return self._run(samples, slice(0, len(self.sets)), len(self.factors), 0.0)
+
+    def log_odds(self, samples: Samples, part: slice, prior_odds: float) -> Floats:
+        """The log odds of the second of two classes: sets in ``part`` x thresholds x samples."""
+        return self._run(samples, part, 1, prior_odds)[:, :, 0]
+
+    def _run(self, samples: Samples, part: slice, n_scores: int, prior_odds: float) -> Floats:
         thresholds, own, at = self.thresholds[part], self.statistics, self.training
-        out = np.empty((*thresholds.shape, len(self.factors), samples.size))
+        out = np.empty((*thresholds.shape, n_scores, samples.size))
         _path(
             samples.values,
             samples.index,
@@ -285,6 +299,7 @@ class Path:
             thresholds,
             self.factors,
             self.sign,
+            prior_odds,
             out,
         )
         return out

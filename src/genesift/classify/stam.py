@@ -53,6 +53,7 @@ def _diseases(classes: Array, counts: Ints, positive: Any) -> list[int]:
 
 
 def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
+    """Samples in proportion to their classes, not evenly as for selectors: the class frequencies are the priors."""
     counts, rng = np.bincount(codes), np.random.default_rng(random_state)
     sizes = np.minimum(np.maximum(counts * most // len(codes), _LEAST_SAMPLED), counts)
     return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))

@@ -26,6 +26,8 @@ from .symptom_graph import FLOOR, Outcome
 
 #: Leaves x held-out samples scored at a time.
 _BLOCK = 1 << 14
+#: Permutations scored at a time.
+_DRAWS = 50
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,14 @@ class Leaves:
         return expit(self.held_out[leaves])
 
 
+def _losses(odds: Floats, against: Floats, shares: Floats) -> Floats:
+    """The weighted sum of -log p over the samples (the last axis). ``against`` is -1 for disease and 1 for controls."""
+    loss = odds * against
+    np.exp(np.clip(loss, -700, np.log(1 / FLOOR - 1), out=loss), out=loss)
+    loss += 1
+    return (np.log(loss, out=loss).reshape(-1, len(shares)) @ shares).reshape(odds.shape[:2])
+
+
 def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_array, outcome: Outcome) -> Leaves:
     """Fit and cross-validate a classifier for each row of ``members``. Code 1 is the disease."""
     sets = GeneSets(members.indptr.astype(np.int64), members.indices.astype(np.int64))
@@ -61,20 +71,18 @@ def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_ar
     paths = [Path(statistics, at, sets, s0[at], thresholds, factors) for at in range(1, len(s0))]
     samples = thread_map(lambda fold: Samples.of(X, fold[1], by_gene=True), folds)
     ends = np.cumsum([part.size for part in samples])
-    against = np.where(outcome.disease, -1.0, 1.0)
+    against, shares = np.split(np.where(outcome.disease, -1.0, 1.0), ends[:-1]), np.split(outcome.weights, ends[:-1])
     best, quality, held_out = np.empty(len(sets), np.int64), np.empty(len(sets)), np.empty((len(sets), ends[-1]))
 
     def choose(part: slice) -> None:
-        odds = np.empty((*thresholds[part].shape, ends[-1]))
-        for path, test, end in zip(paths, samples, ends, strict=True):
-            scores = path.scores(test, part)
-            np.subtract(scores[:, :, 1], scores[:, :, 0], out=odds[:, :, end - test.size : end])
-        odds += prior_odds
-        loss = np.clip(odds * against, -700, np.log(1 / FLOOR - 1))
-        np.log1p(np.exp(loss, out=loss), out=loss)
-        q = 1 - np.einsum("lti,i->lt", loss, outcome.weights)
+        odds: list[Floats] = []
+        q: Floats = np.ones_like(thresholds[part])
+        for path, test, signs, weights in zip(paths, samples, against, shares, strict=True):
+            odds.append(path.log_odds(test, part, prior_odds))
+            q -= _losses(odds[-1], signs, weights)
         last = q.shape[1] - 1 - (q >= q.max(axis=1, keepdims=True) - 1e-12)[:, ::-1].argmax(axis=1)
-        best[part], quality[part], held_out[part] = last, q[np.arange(len(q)), last], odds[np.arange(len(q)), last]
+        at = np.arange(len(q)), last
+        best[part], quality[part], held_out[part] = last, q[at], np.hstack([fold[at] for fold in odds])
 
     thread_map(choose, slices(len(sets), _BLOCK // ends[-1]))
     chosen = thresholds[np.arange(len(sets)), best]
@@ -99,11 +107,15 @@ def signal_p_value(X: Matrix, codes: Ints, shuffles: Ints, members: sparse.csr_a
     n, n_disease = len(codes), labels.sum(axis=0)
     contrast = (labels - n_disease / n) / np.sqrt(np.maximum(n_disease * (1 - n_disease / n), 1e-9))
     values = filled(X, mean)
-    between = to_dense(values.T @ contrast) ** 2
     total = sd[:, None] ** 2 * (n - 1)
-    gene = (between / (np.sqrt(np.maximum(total - between, 0) / (n - 2)) + s0) ** 2).max(axis=0)
-    between *= (n - 1) / np.where(total > 0, total, np.inf)
     sizes = members @ (sd > 0).astype(np.float64)
-    leaf = ((members @ between - sizes[:, None]) / np.sqrt(np.maximum(sizes, 1))[:, None]).max(axis=0)
-    ranks = rankdata(-np.array([gene, leaf], np.float32), "max", axis=1).min(axis=0)
+
+    def strongest(draws: slice) -> Floats:
+        between = to_dense(values.T @ contrast[:, draws]) ** 2
+        gene = between / (np.sqrt(np.maximum(total - between, 0) / (n - 2)) + s0) ** 2
+        between *= (n - 1) / np.where(total > 0, total, np.inf)
+        leaf = (members @ between - sizes[:, None]) / np.sqrt(np.maximum(sizes, 1))[:, None]
+        return np.array([gene.max(axis=0), leaf.max(axis=0)], np.float32)
+
+    ranks = rankdata(-np.hstack(thread_map(strongest, slices(len(n_disease), _DRAWS))), "max", axis=1).min(axis=0)
     return float((ranks <= ranks[0]).mean())
