@@ -105,8 +105,7 @@ def test_copy_and_views_leave_the_original_alone(planted):
     before = adata.X.copy()
     assert "cluster" in gs.tl.cluster(adata, 3, standardize=True, copy=True).var
     view = adata[:10, :60]
-    with pytest.warns(anndata.ImplicitModificationWarning):
-        gs.tl.cluster(view, 3)
+    gs.tl.cluster(view, 3)
     assert view.var["cluster"].notna().all()
     assert "cluster" not in adata.var
     assert not adata.uns
@@ -156,6 +155,24 @@ def test_single_cell_sizes_are_reduced_and_never_dense(monkeypatch, axis):
 
 
 @pytest.mark.parametrize("axis", ["genes", "samples"])
+def test_few_samples_of_very_many_genes_are_not_made_dense(monkeypatch, axis):
+    for name, value in {"MOST_VALUES": 10**6, "N_VARIABLE": 300, "N_COMPONENTS": 10, "N_POOLS": 10}.items():
+        monkeypatch.setattr(profiles, name, value)
+    cells, genes = np.arange(600) % 3, np.where(np.arange(20_000) < 300, np.arange(20_000) % 3, 3)
+    dense = np.random.default_rng(0).random((600, 20_000)) < np.where(cells[:, None] == genes, 0.6, 0.01)
+    adata, truth = AnnData(sparse.csr_matrix(dense, dtype=np.float32)), genes if axis == "genes" else cells
+    gs.tl.cluster(adata.copy(), 2, axis=axis)  # imports and compilation are not measured
+    tracemalloc.start()
+    gs.tl.cluster(adata, truth.max() + 1, axis=axis)
+    drawn = profiles.make_profiles(adata.X, "genes", np.arange(20_000))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * dense.size  # half of a dense copy
+    assert drawn.values.shape == (20_000, 50)
+    assert adjusted_rand_score(truth, (adata.var if axis == "genes" else adata.obs)["cluster"]) == 1
+
+
+@pytest.mark.parametrize("axis", ["genes", "samples"])
 def test_the_reduced_forms_find_nothing_in_noise(monkeypatch, axis):
     for name, value in {"EXACT_VALUES": 10**5, "N_VARIABLE": 200, "N_TESTED": 100, "N_COMPONENTS": 10}.items():
         monkeypatch.setattr(profiles, name, value)
@@ -166,6 +183,31 @@ def test_the_reduced_forms_find_nothing_in_noise(monkeypatch, axis):
     assert gs.get.summary(adata, "cluster_coherence")["reduction"]
     assert gs.get.summary(adata, "cluster_coherence")["n_significant"] == 0
     assert gs.get.summary(adata, "gap_statistic")["n_clusters"] == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("cluster", [3]),
+        ("figure_of_merit", [3]),
+        ("gap_statistic", [3]),
+        ("cluster_stability", []),
+        ("cluster_coherence", []),
+        ("cluster_agreement", ["cluster", "cluster"]),
+        ("extend_clusters", []),
+        ("scan_motifs", [None, {"0": "ACGCGT", "1": "AAAAAA"}, "ACGCGT"]),
+        ("motif_coherence", ["ACGCGT", {str(gene): "ACGCGT" if gene < 9 else "AAAAAA" for gene in range(40)}]),
+    ],
+)
+def test_results_go_to_copies_of_backed_files_and_to_views(tool, arguments, tmp_path):
+    adata = AnnData(np.random.default_rng(0).normal(size=(8, 40)))
+    adata.var["cluster"] = np.arange(40) % 2
+    adata.write_h5ad(tmp_path / "a.h5ad")
+    copied, view = getattr(gs.tl, tool)(gs.read(tmp_path / "a.h5ad", backed=True), *arguments, copy=True), adata[:]
+    getattr(gs.tl, tool)(view, *arguments)
+    pd.testing.assert_frame_equal(gs.get.table(copied, tool), gs.get.table(view, tool))
+    assert not adata.uns
 
 
 def test_stability_of_20000_genes_holds_nothing_quadratic(planted):

@@ -13,6 +13,8 @@ from .kmeans import kmeans
 
 #: A matrix is reduced when it has both more samples and more values than this.
 EXACT_SAMPLES, EXACT_VALUES = 1000, 1 << 24
+#: So is one with fewer samples and more values than this, which is over 67,000 genes; no subsample has more.
+MOST_VALUES = 1 << 26
 N_VARIABLE, N_COMPONENTS, N_TRAINING, N_POOLS, N_TESTED = 2000, 50, 5000, 50, 500
 
 
@@ -124,20 +126,26 @@ def make_profiles(X: Matrix, objects: str, genes: Ints, standardize: bool = Fals
     by a random subsample or, if ``pooled``, by pools of similar samples. Pools reveal weaker clusters, but they are
     fitted to the data and give structure even to noise, so no test may use them.
     """
-    large = X.shape[0] > EXACT_SAMPLES and X.shape[0] * len(genes) > EXACT_VALUES
+    n = X.shape[0]
+    large = n > N_POOLS and n * len(genes) > (EXACT_VALUES if n > EXACT_SAMPLES else MOST_VALUES)
     if large and objects == "samples":
         scores, n_genes = _components(X, genes, standardize), min(N_VARIABLE, len(genes))
         return Profiles(
             scores, objects, f"{scores.shape[1]} principal components of the {n_genes:,} most variable genes"
         )
     if large and pooled:
-        values, reduction = _pool_means(X, genes), f"weighted means in {N_POOLS} pools of similar samples"
+        values, reduction = (
+            np.ascontiguousarray(_pool_means(X, genes).T),
+            f"weighted means in {N_POOLS} pools of similar samples",
+        )
     else:
-        values = to_dense(take_columns(_subsample(X, N_TESTED) if large else X, genes))
-        reduction = f"{N_TESTED} samples drawn at random" if large else ""
+        n_drawn = min(N_TESTED, max(MOST_VALUES // len(genes), N_POOLS))
+        chosen = take_columns(_subsample(X, n_drawn) if large else X, genes)
+        values = to_dense(chosen.T if objects == "genes" else chosen)
+        reduction = f"{n_drawn} samples drawn at random" if large else ""
         if np.isinf(values).any():
             raise refuse_infinite()
-    profiles = Profiles(np.ascontiguousarray(values.T) if objects == "genes" else values, objects, reduction)
+    profiles = Profiles(values, objects, reduction)
     return profiles.standardized() if standardize else profiles
 
 

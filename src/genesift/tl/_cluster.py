@@ -11,6 +11,7 @@ from .._base.types import Bools
 from ..clusters.algorithms import Algorithm, by_size, check_cluster_counts
 from ..get import _results
 from ._cluster_inputs import AXES, annotations, named, objects
+from ._inputs import result_target
 
 
 def cluster(
@@ -95,7 +96,7 @@ def cluster(
         # The other axis keeps its column of the same name, and so the record of how that was made.
         settings[other] = _results.params(adata, key_added)["settings"][other]
         tables[other] = _results.table(adata, key_added, other)
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     params = {"axis": axis, **used, "random_state": random_state, "settings": settings}
     _results.store(adata, key_added, "cluster", tables, params, {"n_clusters": len(names), **found.summary})
     annotations(adata, axis)[key_added] = found.labels(names, codes)

@@ -16,6 +16,7 @@ from ..clusters.algorithms import Algorithm, check_cluster_counts
 from ..clusters.profiles import Profiles
 from ..get._results import store
 from ._cluster_inputs import cluster_codes, objects, several
+from ._inputs import result_target
 
 PREPROCESSING = ("none", "standardize")
 
@@ -95,7 +96,7 @@ def figure_of_merit(
     index = pd.MultiIndex.from_product([names, counts, found.conditions], names=["method", "n_clusters", "condition"])
     each = pd.DataFrame({"fom": figures[:, 0].ravel(), "adjusted_fom": figures[:, 1].ravel()}, index)
     means = each.groupby(level=["method", "n_clusters"], sort=False).mean().reset_index()
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     params = {"n_clusters": counts, "method": names, "axis": axis, "n_init": n_init, **view, **options}
     store(
         adata, key_added, "figure_of_merit", {"merit": means, "conditions": each.reset_index()}, params, found.summary
@@ -166,7 +167,7 @@ def gap_statistic(
     table = gap.gap_statistic(found.profiles, algorithm, counts, n_jobs=n_jobs, **options)
     best = gap.best_count(table, rule)
     table["chosen"] = table["n_clusters"] == best
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     params = {"n_clusters": counts, "method": algorithm.name, "axis": axis, "rule": rule, "n_init": n_init}
     summary = {"n_clusters": best, "at_limit": best == counts[-1], **found.summary}
     store(adata, key_added, "gap_statistic", {"gap": table}, params | view | options, summary)
@@ -252,7 +253,7 @@ def compare_clusterings(
     table = pd.concat(parts, ignore_index=True)
     table["rank"] = comparison.overall_rank(table)
     best = table.loc[table["rank"].idxmin(), ["preprocessing", "method", "metric", "n_clusters"]].to_dict()
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     params = {name: table[name].unique().tolist() for name in best}
     params |= {"axis": axis, "reference": reference, "n_init": n_init, "layer": layer, **options}
     store(adata, key_added, "compare_clusterings", {"comparison": table}, params, {"best": best, **found.summary})

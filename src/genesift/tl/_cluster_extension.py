@@ -13,6 +13,7 @@ from ..clusters.extension import extend
 from ..get import _results
 from ._cluster_inputs import Clustering, annotations, cluster_codes, clustering, marks, named, recorded_members
 from ._cluster_quality import default_stability
+from ._inputs import result_target
 
 
 def _motif_results(adata: AnnData) -> list[str]:
@@ -147,7 +148,7 @@ def extend_clusters(
     tables = {"members": members, "clusters": pd.DataFrame({"cluster": names, **counts})}
     params = {**given.params, **limits, "motif": motif, "stability": stability, "random_state": random_state}
     summary = {"n_core": counts["n_core"].sum(), "n_extension": counts["n_extension"].sum(), **found.summary}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     _results.store(adata, key_added, "extend_clusters", tables, params, summary)
     annotations(adata, found.axis)[key_added] = found.labels(names, new)
     return adata if copy else None

@@ -16,7 +16,7 @@ from ..clusters.stability import co_clustering, replica_labels, representatives,
 from ..get._results import store
 from ..stats.labels import encode_labels
 from ._cluster_inputs import Clustering, Objects, annotations, cluster_codes, clustering, find_axis, named, several
-from ._inputs import column
+from ._inputs import column, result_target
 
 N_REPLICAS = 100
 #: Objects in the table of pair rates: by default, and at most.
@@ -165,7 +165,7 @@ def cluster_stability(
     params = {"noise": noise, "replicates": replicates, "noise_scale": noise_scale, "n_replicas": n_replicas}
     params |= {"random_state": random_state, **given.params}
     summary = {**result.replicas.mean(), "noise_sd": model.sd, "stand_in": not given.known, **found.summary}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "cluster_stability", tables, params, summary)
     annotations(adata, found.axis)[key_added] = found.spread(result.objects["stability"], np.nan)
     (adata.varm if found.axis == "genes" else adata.obsm)[key_added] = found.spread(replicas.T, -1)
@@ -237,7 +237,7 @@ def cluster_coherence(
     table.insert(0, "cluster", given.names)
     tables = {"clusters": table, "profiles": found.profile_table(given.algorithm, given.names, given.codes)}
     summary = {"n_significant": int((table["q_value"] <= 0.05).sum()), "stand_in": not given.known, **found.summary}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "cluster_coherence", tables, given.params | options, summary)
     return adata if copy else None
 
@@ -288,7 +288,7 @@ def cluster_agreement(
         "matching": pd.DataFrame({"cluster": names, "reference": named(classes, partner), "n_shared": shared}),
     }
     summary = {**indices, "axis": axis, "n_objects": counts.sum(), "n_unlabelled": len(codes) - counts.sum()}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(
         adata,
         key_added,

@@ -20,6 +20,7 @@ from ..motifs.matrix import BASES, Motif
 from ..motifs.scanning import SITE_P, Sites, scan
 from ..motifs.sequences import Markov, Sequences
 from ..stats.testing import fdr
+from ._inputs import result_target
 from ._promoters import (
     MotifSource,
     Promoters,
@@ -157,7 +158,7 @@ def find_motifs(
     sites = Sites.stack([found.sites for found in discoveries], len(sequences))
     carries = sites.scores >= np.array([found.threshold for found in discoveries])[:, None]
     params |= {"groupby": groupby, "clusters": clusters, "background": background, "gene_ids": gene_ids}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     tests = _joined(rows, columns)
     # Each p-value has paid for its whole cluster, so only the number of clusters is left to correct for.
     tests["q_value"] = np.maximum(fdr(tests["p_value"]) * len(groups) / max(len(tests), 1), tests["p_value"])
@@ -227,7 +228,7 @@ def scan_motifs(
     main = {"enrichment": tests.assign(q_value=fdr(tests["p_value"]))}
     params = {"groupby": groupby, "site_p": site_p, "background": background, "gene_ids": gene_ids}
     params["random_state"] = random_state
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     _store_motifs(adata, key_added, "scan_motifs", main, params, matched, known, sites, carries)
     return adata if copy else None
 
@@ -324,7 +325,7 @@ def motif_coherence(
     params = {"motifs": motifs if isinstance(motifs, str) else None, "layer": layer, "percentile": percentile}
     settings = params | {"n_permutations": n_permutations, "gene_ids": gene_ids, "random_state": random_state}
     summary = {"distance": neighbours.distance, "n_genes": len(neighbours.genes), "n_samples": neighbours.n_samples}
-    adata = adata.copy() if copy else adata
+    adata = result_target(adata, copy)
     store(adata, key_added, "motif_coherence", tables, settings, summary | {"n_significant": len(parts)})
     adata.varm[key_added] = gene_marks(adata, list(about["motif"]), selected)
     return adata if copy else None
