@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import genesift as gs
-from genesift.tl import _stam
+from genesift.tl import _symptoms
 
 SETS = {f"set/{t} $^$": [f"G{i}" for i in range(10 * t, 10 * t + 10)] for t in range(30)}
 FIRST, SECOND = list(SETS)[:2]
@@ -99,7 +99,7 @@ def test_one_class_against_the_rest_behind_a_filter():
 
 
 def test_large_results_keep_roots_and_symptoms(monkeypatch):
-    monkeypatch.setattr(_stam, "_MOST_PROBABILITIES", 10)
+    monkeypatch.setattr(_symptoms, "_MOST_PROBABILITIES", 10)
     adata = gs.datasets.leukemia()
     gs.tl.stam(adata, "mll", root="hemopoiesis", outer_cv=2)
     symptoms = gs.get.table(adata, "stam")
@@ -140,3 +140,35 @@ def test_indeterminate_calls():
     calls = gs.get.table(adata, "stam", "calls")
     assert_array_equal(calls["predicted"].isna(), calls["p_normal"].between(0.25, 0.75))
     assert 0 < gs.get.summary(adata, "stam")["n_indeterminate"] < 70
+
+
+def test_five_samples_a_class_are_not_judged_by_folds_too_small_for_the_signal_test():
+    adata = cohort(shift=6.0)[np.r_[:5, 40:45]].copy()
+    stam(adata, permutations=999)
+    assert gs.get.table(adata, "stam").index[0] == FIRST
+    assert gs.get.summary(adata, "stam")["accuracy"] == 1
+
+
+def test_predict_bounds_its_tables_as_stam_does(monkeypatch):
+    monkeypatch.setattr(_symptoms, "_MOST_PROBABILITIES", 10)
+    adata = gs.datasets.leukemia()
+    gs.tl.stam(adata, "mll", outer_cv=None)
+    gs.tl.predict(adata, gs.get.model(adata, "stam"))
+    assert len(gs.get.table(adata, "stam")) > 3
+    for key in ("stam", "predict"):
+        assert len(gs.get.table(adata, key, "drivers")) == 3 * adata.n_obs
+    pd.testing.assert_frame_equal(*(gs.get.table(adata, key, "probabilities") for key in ("stam", "predict")))
+
+
+@pytest.mark.filterwarnings("ignore:Variable names are not unique")
+def test_a_repeated_name_passes_neither_its_mark_nor_its_id_to_its_namesake():
+    adata = cohort()
+    adata.var_names = [f"{i % 150}_at" for i in range(300)]
+    centroids(adata, threshold=2.0)
+    marked = np.flatnonzero(adata.var["stam"])
+    assert 0 < len(marked) == len(gs.get.table(adata, "stam"))
+    assert marked.max() < 20
+    stam(adata)
+    assert set(gs.get.table(adata, "stam").index) == {FIRST, SECOND}
+    with pytest.raises(gs.InputError, match="var_names_make_unique"):
+        stam(adata, preprocess=gs.pp.Impute())

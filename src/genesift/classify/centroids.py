@@ -10,7 +10,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import ClassifierMixin
 
 from .._base.errors import InputError, check_choice, check_count, listing
-from .._base.types import Array, Floats, Ints, Matrix
+from .._base.types import Array, Bools, Floats, Ints, Matrix
 from ..stats.estimator import GeneEstimator, Training
 from ..stats.folds import Fold, group_codes
 from ..stats.labels import encode_labels
@@ -230,12 +230,18 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         chosen = [np.abs(model.contrasts(self.factors_, columns)).max(axis=0) > self.threshold_ for model in models]
         self.gene_table_["selection_frequency"] = np.mean(chosen, axis=0)
 
+    def _cut(self, threshold: float | None) -> float:
+        self._check_fitted()
+        return self.threshold_ if threshold is None else check_between("threshold", threshold, 0, np.inf)
+
+    def survives(self, threshold: float | None = None) -> Bools:
+        """For each training column, whether it survives ``threshold_`` or another threshold."""
+        return self._cut(threshold) < np.abs(self.contrasts_).max(axis=0)
+
     def _surviving(self, threshold: float | None) -> tuple[Ints, Floats]:
         """The columns that survive, strongest first, and their shrunken differences c."""
-        self._check_fitted()
-        cut = self.threshold_ if threshold is None else check_between("threshold", threshold, 0, np.inf)
-        columns = np.flatnonzero(np.abs(self.contrasts_).max(axis=0) > cut)
-        scores = soft_threshold(self.contrasts_[:, columns], cut) * self.factors_[:, None]
+        columns = np.flatnonzero(self.survives(threshold))
+        scores = soft_threshold(self.contrasts_[:, columns], self._cut(threshold)) * self.factors_[:, None]
         names = self._genes(columns)
         order = np.lexsort((names if self._names is None else names.astype(str), -np.abs(scores).max(axis=0)))
         return columns[order], scores[:, order]

@@ -116,5 +116,6 @@ def shrunken_centroids(
     }
     adata = result_target(adata, copy)
     store(adata, key_added, "shrunken_centroids", tables, params, summary, fitted)
-    adata.var[key_added] = adata.var_names.isin(pd.Index(last.genes_))
+    same_columns = np.array_equal(last.feature_names_in_, adata.var_names)  # names alone may be repeated
+    adata.var[key_added] = last.survives() if same_columns else adata.var_names.isin(pd.Index(last.genes_))
     return adata if copy else None

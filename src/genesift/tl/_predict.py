@@ -17,9 +17,7 @@ from ..io.models import load_model
 from ..stats.labels import encode_labels
 from ._calls import call_table, confusion_table, known_codes
 from ._inputs import column, result_target
-
-#: Beyond this many samples x nodes, only the roots' and the symptoms' probabilities are stored.
-_MOST_PROBABILITIES = 20_000_000
+from ._symptoms import driver_table, stored_nodes
 
 
 def _label_codes(adata: AnnData, groupby: str, classifier: Any) -> Ints:
@@ -33,12 +31,9 @@ def _label_codes(adata: AnnData, groupby: str, classifier: Any) -> Ints:
 
 
 def _symptom_tables(stam: Any, X: Any, samples: pd.Index) -> dict[str, pd.DataFrame]:
-    large = len(samples) * len(stam.nodes_) > _MOST_PROBABILITIES
-    nodes = pd.unique(np.array([*stam.roots_["node"], *stam.symptoms_.index], dtype=object)) if large else None
-    drivers = stam.explain(X)
     return {
-        "probabilities": stam.predict_nodes(X, nodes).set_axis(samples.rename("sample")),
-        "drivers": drivers.assign(sample=np.repeat(samples, len(drivers) // len(samples))),
+        "probabilities": stam.predict_nodes(X, stored_nodes(stam, len(samples))).set_axis(samples.rename("sample")),
+        "drivers": driver_table(stam, [X], samples),
         "symptoms": stam.symptoms_,
         "nodes": stam.nodes_,
         "roots": stam.roots_,

@@ -21,7 +21,7 @@ from ..io.motifs import read_motifs
 from ..io.sequences import read_promoters
 from ..motifs.matrix import Motif, is_word
 from ..stats.labels import encode_labels
-from ._gene_ids import _may_hold_ids
+from ._gene_ids import may_hold_ids
 from ._inputs import column
 
 PromoterSource: TypeAlias = FilePath | Mapping[str, Any]
@@ -89,7 +89,7 @@ def match_promoters(adata: AnnData, promoters: PromoterSource, gene_ids: str | N
         raise InputError(f"promoters is a {type(promoters).__name__}. Give a FASTA path or a dict of sequences.")
     names = sorted(name for name, text in sequences.items() if _BASE.search(text))
     if gene_ids is None:
-        columns = [values for name, values in adata.var.items() if _may_hold_ids(str(name), values)]
+        columns = [values for name, values in adata.var.items() if may_hold_ids(str(name), values)]
         candidates = [adata.var_names, *columns]
     else:
         candidates = [adata.var_names if gene_ids == "var_names" else column(adata.var, gene_ids, "gene column")]

@@ -17,12 +17,13 @@ from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import safe_key, store
 from ..io.ontology import load_gene_sets
-from ._gene_ids import gene_ids_of
+from ._gene_ids import gene_ids_of, ids_by_name
 from ._inputs import Study, result_target, study, with_steps
+from ._symptoms import driver_table, stored_nodes
 from ._unseen import accuracy_of, calls_table, codes_of
 
-#: Beyond this many samples x nodes, only the roots and symptoms are stored, and three drivers a sample.
-_MOST_PROBABILITIES = 20_000_000
+#: A fold of a class with at most this many samples, or groups, may have too few labellings to pass the test for signal.
+_FEW = 6
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,9 @@ def _from_outer_folds(
     model = clone(model)
     positive = last.roots_["positive"].iloc[0] if len(last.roots_) == 1 else None
     final_step(model).set_params(track=list(leaves.index), positive=positive)
+    units = pd.Series(np.arange(len(data.codes)) if data.groups is None else data.groups).groupby(data.codes).nunique()
+    if units.min() <= _FEW and (last.roots_["p_value"] <= last.significance).all():
+        final_step(model).set_params(permutations=0)
     unseen = refit_in_folds(model, data.X, data.y, data.groups, cv, partial(read_symptoms, priors), n_jobs)
     if unseen is None:
         return None
@@ -64,11 +68,6 @@ def _accuracy(last: StAM, nodes: pd.Index, evidence: _Evidence | None) -> pd.Dat
     for root in last.roots_.itertuples():
         table[root.node] = (calls["predicted"] == root.positive).to_numpy(float)
     return node_accuracy(table, last.nodes_, calls["label"].to_numpy())
-
-
-def _drivers(last: StAM, values: Any, names: pd.Index, top: int) -> pd.DataFrame:
-    found = last.explain(values, top).drop(columns="genes")
-    return found.assign(sample=np.repeat(names, len(found) // len(names)))
 
 
 def stam(
@@ -126,7 +125,7 @@ def stam(
     """
     data, go = study(adata, groupby, layer, groups), load_gene_sets(ontology)
     source, ids = gene_ids_of(adata, go, gene_ids)
-    ids = np.asarray(ids, object) if preprocess is None else dict(zip(adata.var_names, ids, strict=True))
+    ids = np.asarray(ids, object) if preprocess is None else ids_by_name(adata, ids)
     given = data.classes
     classes, recode = against_rest(given, np.arange(len(given)), positive)
     data = replace(data, classes=classes, codes=recode[data.codes])
@@ -138,9 +137,7 @@ def stam(
     parts = [adata] if test is None else [adata, test]
     values = [prepared(fitted, expression(part, layer)) for part in parts]
     names = pd.Index(np.concatenate([part.obs_names for part in parts]), name="sample")
-    large = len(names) * len(last.nodes_) > _MOST_PROBABILITIES
-    nodes = last.nodes_.index
-    nodes = nodes[nodes.isin([*last.roots_["node"], *last.symptoms_.index])] if large else nodes
+    nodes = stored_nodes(last, len(names))
     probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
     codes, origin = np.full(len(names), -1), np.full(len(names), "unlabelled", object)
     codes[data.rows], origin[data.rows] = data.codes, "training"
@@ -159,7 +156,6 @@ def stam(
     strata = stratify(table, last.symptoms_, labels.to_numpy(object), last.roots_["positive"].to_numpy())
     samples = pd.DataFrame({"label": labels, "source": origin, "stratum": 0}, names)
     samples.iloc[strata.pop("row").to_numpy(), 2] = strata["stratum"].to_numpy()
-    drivers = [_drivers(last, X, part.obs_names, 3 if large else 10) for X, part in zip(values, parts, strict=True)]
     tables = {
         "symptoms": last.symptoms_.join(accuracy),
         "nodes": last.nodes_.join(accuracy),
@@ -169,7 +165,7 @@ def stam(
         "probabilities": table,
         "samples": samples,
         "strata": strata,
-        "drivers": pd.concat(drivers, ignore_index=True),
+        "drivers": driver_table(last, values, names).drop(columns="genes"),
     }
     summary = data.summary | last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}
