@@ -19,7 +19,8 @@ from .sample_sheet import SampleSheet
 from .sources import existing, reading, suffix
 from .tables import names
 from .tables.annotations import unique_index
-from .tables.layout import Hints, read_matrix
+from .tables.layout import read_matrix
+from .tables.orientation import Hints
 from .tables.split import split
 
 R_SUFFIXES = (".rds", ".rda", ".rdata")
@@ -60,7 +61,7 @@ def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, 
         from .r import read_r
 
         with reading(path, "an R file"):
-            return read_r(path, name=name, genes_in=hints.genes_in)
+            return read_r(path, name=name, hints=hints)
     adata = _read_tabular(path, hints, name, encoding)
     names.report_dates(adata.var.get("original_name", adata.var_names).dropna().tolist())
     if not np.isfinite(adata.X).all():

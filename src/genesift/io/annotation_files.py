@@ -9,7 +9,7 @@ from .._base.types import FilePath
 from . import excel, soft
 from .delimited import as_cells, as_utf8
 from .series_matrix import is_series_matrix
-from .sources import read_bytes, reading, suffix
+from .sources import existing, read_bytes, reading, suffix
 from .tables import names
 from .tables.annotations import gene_frame
 from .tables.grid import Grid
@@ -25,6 +25,18 @@ def load(path: FilePath, encoding: str | None) -> bytes:
     if suffix(path) in excel.SUFFIXES and suffix(path) != ".xls":  # many a ".xls" is tab-separated text
         raise InputError("It is not a workbook. If it is a text table, name it .tsv or .csv.")
     return as_utf8(data, encoding)
+
+
+def frame_or_path(source: FilePath | pd.DataFrame) -> FilePath | pd.DataFrame:
+    """The data frame in an ``.rds`` file, and any other source as it is."""
+    if isinstance(source, pd.DataFrame) or suffix(source) != ".rds":
+        return source
+    from .r import read_values
+
+    if not isinstance(frame := read_values(existing(source)), pd.DataFrame):
+        raise InputError(f"{source} holds no data frame. Save the annotations as one, such as pData(x) or fData(x).")
+    numbered = list(map(str, frame.index)) == [str(number + 1) for number in range(len(frame))]
+    return frame.reset_index(drop=True) if numbered else frame  # row numbers name nothing
 
 
 def grids_of(data: bytes) -> list[Grid]:
@@ -86,6 +98,7 @@ def annotate_genes(adata: AnnData, source: FilePath | pd.DataFrame, encoding: st
     """Add the columns of a GPL file, a GSEA chip or any table to ``adata.var``, joined by id."""
     genes = [str(gene) for gene in adata.var.get("original_name", adata.var_names)]
     name = "genes" if isinstance(source, pd.DataFrame) else source
+    source = frame_or_path(source)
     with reading(name, "a table of gene annotations"):
         if isinstance(source, pd.DataFrame):
             added, n_found = _from_table([as_grid(source)], genes)

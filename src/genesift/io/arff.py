@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .tables import names
 from .tables.annotations import assemble, gene_frame, labels, sample_frame
 from .tables.grid import Grid, check_shape
-from .tables.layout import Hints
+from .tables.orientation import Hints
 from .tables.split import split
 
 _WORD = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s,{}]+)"""

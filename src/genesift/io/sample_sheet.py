@@ -11,7 +11,7 @@ from .._base.errors import InputError, listing, warn
 from .._base.log import logger
 from .._base.types import Bools, FilePath
 from . import cls, geo, series_matrix
-from .annotation_files import as_grid, grids_of, load, merge
+from .annotation_files import as_grid, frame_or_path, grids_of, load, merge
 from .sources import reading, suffix
 from .tables import names
 from .tables.annotations import sample_frame
@@ -20,12 +20,17 @@ from .tables.header import COMMENT
 from .tables.sheet import SAMPLE_RULES, id_column, read_sheet
 
 
+def _turned(grid: Grid) -> Grid:
+    return Grid.of_rows(list(zip(*map(grid.row, range(grid.height)), strict=True)))
+
+
 class SampleSheet:
-    """A table, a workbook, a DataFrame, a CLS file, or the header of a GEO series matrix."""
+    """A table, a workbook, a data frame, a CLS file, or the header of a GEO series matrix."""
 
     def __init__(self, source: FilePath | pd.DataFrame, encoding: str | None = None) -> None:
-        self.frame = source if isinstance(source, pd.DataFrame) else None
         self.name = "samples" if isinstance(source, pd.DataFrame) else source
+        source = frame_or_path(source)
+        self.frame = source if isinstance(source, pd.DataFrame) else None
         self.in_order: dict[str, Any] = {}
         self.grids: list[Grid] = []
         with reading(self.name, "a sample sheet"):
@@ -49,6 +54,10 @@ class SampleSheet:
 
     def _best(self, samples: Sequence[str]) -> tuple[Grid | None, int, list[list[int]]]:
         found = [(grid, *id_column(grid, samples, SAMPLE_RULES)) for grid in self.grids]
+        if self.frame is None and len(samples) > 1 and all(entry[3] == 1 for entry in found[:1]):
+            # Names along a row put one in each column, so the sheet may lie on its side.
+            turned = [_turned(grid) for grid in self.grids[:1] if grid.height <= 200]
+            found += [(grid, *id_column(grid, samples, SAMPLE_RULES)) for grid in turned]
         return max(found, key=lambda entry: entry[3])[:3] if found else (None, 0, [])
 
     def annotate(self, adata: AnnData, groupby: str | None = None) -> None:

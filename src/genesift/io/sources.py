@@ -114,10 +114,13 @@ def decode(data: bytes, encoding: str | None = None) -> str:
         return data.decode(encoding or "utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"Line {line:,} is not {encoding or 'UTF-8'} text. Save the file as UTF-8, or name its encoding: "
-            "encoding='cp1252' for Excel's CSV, 'utf-16' for its Unicode text."
-        ) from None
+        remedy = (
+            "The encoding applies to every text file that is read together: save them all alike, best as UTF-8."
+            if encoding
+            else "Save the file as UTF-8, or name its encoding: encoding='cp1252' for Excel's CSV, 'utf-16' for its "
+            "Unicode text."
+        )
+        raise InputError(f"Line {line:,} is not {encoding or 'UTF-8'} text. {remedy}") from None
     except LookupError:
         raise InputError(f"Unknown encoding {encoding!r}. Give one such as 'cp1252' or 'utf-16'.") from None
 

@@ -11,6 +11,7 @@ from ..io.r.objects import Losses
 from ..io.r.plain import holds_expression, object_to_anndata
 from ..io.r.read import EXPECTED, explained
 from ..io.r.to_r import CLASSES, anndata_to_lists, fitting_class
+from ..io.tables.orientation import Hints
 from ._session import into_r, out_of_r, rinterface, session
 
 
@@ -112,6 +113,6 @@ def to_anndata(r_object: Any, *, genes_in: str | None = None) -> AnnData:
     if not holds_expression(item):
         raise InputError(f"r_object is an R {item.kind if item else 'NULL'}. Give {EXPECTED}.")
     with explained("r_object"):
-        adata = object_to_anndata(item, lost, genes_in)
+        adata = object_to_anndata(item, lost, Hints(genes_in=genes_in))
     lost.report("AnnData")
     return adata

@@ -51,7 +51,7 @@ def _taxa(column: pd.Categorical) -> Array:
 
 
 def _kept(rows: Rows, evidence: Any, exclude_evidence: Any, taxon: Any) -> Bools:
-    kept = _each(rows.term, rows.term.categories != "")
+    kept = _each(rows.term, tidy_ids(rows.term.categories) != "")
     if rows.qualifier is not None:
         negated = ("NOT" in name.upper().replace("|", " ").split() for name in rows.qualifier.categories)
         kept &= ~_each(rows.qualifier, negated)

@@ -1,12 +1,16 @@
 """Expression data outside Bioconductor's containers: matrices, data frames and the usual lists."""
 
 import re
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from anndata import AnnData
 
-from ..._base.errors import InputError, check_choice
+from ..._base.errors import InputError, check_choice, listing
+from ..tables import names
+from ..tables.orientation import Hints, Outline, column_fields, has_genes_in_rows
 from .from_r import Study, container_class, container_to_anndata
 from .matrices import is_matrix
 from .objects import NA_INTEGER, Losses, RObject, Unsupported, integers, named_list
@@ -41,20 +45,20 @@ def _is_labelled(item: RObject) -> bool:
     return (is_matrix(fields.get("x")) or is_table(fields.get("x"))) and fields.get("y") is not None
 
 
-def object_to_anndata(item: RObject, lost: Losses, genes_in: str | None = None) -> AnnData:
+def object_to_anndata(item: RObject, lost: Losses, hints: Hints) -> AnnData:
     """Convert any object that holds expression data. Errors complete the sentence "Cannot read x: ..."."""
-    check_choice("genes_in", genes_in, [None, "rows", "columns"])
+    check_choice("genes_in", hints.genes_in, [None, "rows", "columns"])
     if container_class(item):
         return container_to_anndata(item, lost)
     study = Study(lost)
     if is_table(item):
-        _data_frame(item, study, genes_in)
+        _data_frame(item, study, hints)
     elif is_matrix(item):
-        _fill(study, item, genes_in)
+        _matrix(item, study, hints)
     elif item.kind in _LISTS:
         _model_list(item, study)
     else:
-        _labelled(item, study, genes_in)
+        _labelled(item, study, hints.genes_in)
     return study.finish()
 
 
@@ -64,13 +68,11 @@ def _table(columns: Any, count: int) -> RObject:
     return table
 
 
-def _fill(study: Study, matrix: RObject | None, genes_in: str | None, obs: Any = (), var: Any = ()) -> None:
-    """Add a matrix, unless it is there already, and the columns that describe its samples and genes."""
-    if matrix:
-        study.add_assays([("X", matrix)], "X")
+def _fill(study: Study, genes_in_rows: bool, obs: Any = (), var: Any = ()) -> None:
+    """Turn the study's matrix the right way, and add the columns that describe its samples and genes."""
     del study.notes["X"]["name"]
     study.notes["X"].pop("table", None)
-    if genes_in == "columns":
+    if not genes_in_rows:
         values = study.parts["X"].T
         study.parts["X"] = values.tocsr() if hasattr(values, "tocsr") else np.ascontiguousarray(values)
         study.names = {"obs": study.names["var"], "var": study.names["obs"]}
@@ -79,29 +81,59 @@ def _fill(study: Study, matrix: RObject | None, genes_in: str | None, obs: Any =
         study.add_table(axis, _table(columns, count), "the table's", study.names[axis])
 
 
-def _data_frame(item: RObject, study: Study, genes_in: str | None) -> None:
-    """Columns of numbers are the matrix; the others describe the rows."""
-    count, names = row_names(item)
-    is_value = [_is_value(name, column) for name, column in item.items()]
-    numbers = [pair for pair, wanted in zip(item.items(), is_value, strict=True) if wanted]
-    others = [pair for pair, wanted in zip(item.items(), is_value, strict=True) if not wanted]
-    if genes_in is None and (not numbers or len(others) > max(len(numbers), 10)):
+def _matrix(item: RObject, study: Study, hints: Hints) -> None:
+    study.add_assays([("X", item)], "X")
+    ids, header = (_written(study.names[axis]) for axis in ("var", "obs"))
+    outline = Outline(study.parts["X"].shape[1], ids, "", header, [True] * len(header))
+    _fill(study, has_genes_in_rows(outline, replace(hints, groupby=None)))
+
+
+def _written(cells: Any) -> list[str]:
+    return [] if cells is None else [cell or "" for cell in cells]
+
+
+def _id_column(columns: list[tuple[str, Any]], count: int, hints: Hints) -> int | None:
+    """The first column of text whose values mostly differ. Labels do not serve, and descriptions come last."""
+    found = [
+        (bool(names.DESCRIPTION.fullmatch(word)), j)
+        for j, (name, column) in enumerate(columns)
+        if not (_is_value(name, column) or hints.is_label(name))
+        and not (names.LABEL.fullmatch(word := names.key(name)) or word == "y")
+        and len(set(_texts(column))) > count / 2
+    ]
+    return min(found)[1] if found else None
+
+
+def _data_frame(item: RObject, study: Study, hints: Hints) -> None:
+    """Columns of numbers are the matrix, unless they are named like annotations; the others describe the rows."""
+    (count, ids), id_name = row_names(item), ""
+    columns = [(name or "", column) for name, column in item.items()]
+    n_numeric = sum(_is_value(*pair) for pair in columns)
+    if hints.genes_in is None and (not n_numeric or len(columns) - n_numeric > max(n_numeric, 10)):
         raise InputError(
-            f"only {len(numbers)} of its {len(is_value)} columns hold numbers, so it looks like annotation. "
+            f"only {n_numeric} of its {len(columns)} columns hold numbers, so it looks like annotation. "
             "If they are expression values, give genes_in='rows' or 'columns'"
         )
-    texts = [(name, _texts(column)) for name, column in others]
     unnamed = not isinstance(item.get("rownames" if item.type == "S4" else "row.names"), list)
-    if unnamed and texts and len(set(texts[0][1])) > count / 2:  # the ids are in the first column of text
-        names = texts.pop(0)[1]
-        del others[0]
-    if genes_in is None:
-        has_label = any(values and len(set(values)) <= count / 2 for _, values in texts)
-        genes_in = "columns" if has_label and len(numbers) > count else "rows"
+    if unnamed and (position := _id_column(columns, count, hints)) is not None:
+        id_name, column = columns.pop(position)
+        ids = _texts(column)
+    numeric = [_is_value(*pair) for pair in columns]
+
+    def cells(j: int) -> Any:
+        return columns[j][1].value if numeric[j] else _texts(columns[j][1])
+
+    outline = Outline(count, _written(ids), id_name, [name for name, _ in columns], numeric, cells)
+    genes_in_rows = has_genes_in_rows(outline, hints)
+    is_value = np.array(numeric, dtype=bool) & ~column_fields(outline, genes_in_rows, hints)
+    if not is_value.any():
+        raise InputError(f"no column holds expression values (it has {listing(outline.header, 6)})")
+    numbers, others = (list(compress(columns, chosen)) for chosen in (is_value, ~is_value))
     matrix = _table(numbers, count)
     matrix.attributes |= {"class": RObject("character", ["data.frame"])}
-    matrix.attributes["row.names"] = RObject("character", names) if names else integers([NA_INTEGER, -count])
-    _fill(study, matrix, genes_in, **{"obs" if genes_in == "columns" else "var": others})
+    matrix.attributes["row.names"] = RObject("character", ids) if ids else integers([NA_INTEGER, -count])
+    study.add_assays([("X", matrix)], "X")
+    _fill(study, genes_in_rows, **{"var" if genes_in_rows else "obs": others})
 
 
 def _is_value(name: str, column: RObject) -> bool:
@@ -145,7 +177,7 @@ def _labelled(item: RObject, study: Study, genes_in: str | None) -> None:
     gene_axis = "var" if genes_in == "rows" else "obs"
     if "geneid" in var and study.names[gene_axis] is None:
         study.names[gene_axis] = _texts(var["geneid"]) or None
-    _fill(study, None, genes_in, obs, var)
+    _fill(study, genes_in == "rows", obs, var)
     study.add_metadata(rest, "list")
 
 

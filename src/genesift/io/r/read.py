@@ -14,6 +14,7 @@ from anndata import AnnData
 
 from ..._base.errors import InputError, check_choice, listing
 from ..._base.types import FilePath
+from ..tables.orientation import Hints
 from .objects import Losses, Unsupported
 from .plain import holds_expression, object_to_anndata
 from .tables import is_table, value_from_r
@@ -80,7 +81,9 @@ def _studies(items: list[tuple[str, Any]], prefix: str = "") -> dict[str, Any]:
     return found
 
 
-def read_r(path: FilePath, name: str | None = None, *, genes_in: str | None = None) -> AnnData:
+def read_r(
+    path: FilePath, name: str | None = None, *, genes_in: str | None = None, hints: Hints | None = None
+) -> AnnData:
     """Read expression data from an ``.rds``, ``.rda`` or ``.RData`` file. R is not needed, and no R code is run.
 
     Parameters
@@ -92,7 +95,9 @@ def read_r(path: FilePath, name: str | None = None, *, genes_in: str | None = No
         The object to read, where there are several.
     genes_in
         ``"rows"`` or ``"columns"``, for a matrix, a data frame or ``list(x, y)``. By default the genes are in
-        rows, unless ``y`` or a column of labels shows otherwise.
+        rows, unless ``y``, a column of labels or the names show otherwise.
+    hints
+        In place of ``genes_in``, all that ``gs.read`` knows: also the sample sheet and the name of the labels.
     """
     path = Path(path).expanduser()
     item, workspace = _load(path)
@@ -109,7 +114,7 @@ def read_r(path: FilePath, name: str | None = None, *, genes_in: str | None = No
         check_choice(f"object in {path}:", name, studies)
     lost = Losses()
     with explained(str(path)):
-        adata = object_to_anndata(studies[name or next(iter(studies))], lost, genes_in)
+        adata = object_to_anndata(studies[name or next(iter(studies))], lost, hints or Hints(genes_in=genes_in))
     lost.report("AnnData")
     return adata
 

@@ -1,6 +1,5 @@
 """Finding the header and the rows of a table of values, among titles, comments and notes."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,12 +34,6 @@ def is_coded(grid: Grid, rows: Ints, column: int, other: int) -> bool:
     return bool(few and np.mean(measured % 1 > 0) > 0.5)
 
 
-def usual_family(header: list[str]) -> str | None:
-    """The pattern that most names follow, as in S1, S2, S3."""
-    found = Counter(names.family(name) for name in header[:2000] if name).most_common(1)
-    return found[0][0] if found and found[0][1] >= max(2, min(len(header), 2000) / 2) else None
-
-
 def _past_preamble(grid: Grid, rows: Ints) -> Ints:
     """Drop lines such as ``Exported,2024`` that a blank line sets off from a header."""
     for position in range(1, min(len(rows) - 1, _TOP)):
@@ -54,12 +47,14 @@ def _past_preamble(grid: Grid, rows: Ints) -> Ints:
 def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
     """Samples may be called 1, 2, 3, but a first row of measurements is no header."""
     cells, values = grid.row(row), grid.plain[row, numeric]
-    corner = names.key(cells[0])
-    headed = any(names.ANY_ID.fullmatch(word) or names.DESCRIPTION.fullmatch(word) for word in names.keys(cells[:5]))
+    corner, words = names.key(cells[0]), names.keys(cells[:5] + cells[-1:])
+    headed = any(names.ANY_ID.fullmatch(word) or names.DESCRIPTION.fullmatch(word) for word in words)
     numbering = not (values % 1).any() and len(set(values)) == len(values)
-    rising = len(values) > 3 and (np.diff(values) > 0).all()
-    under = grid.plain[row + 1 : row + 4, numeric]
-    fractions = corner.isalpha() and (under % 1 > 0).sum() > under.size / 2
+    under, steps = grid.plain[row + 1 : row + 4, numeric], np.diff(values)
+    measured = (under % 1 > 0).sum() > under.size / 2
+    # A few counts often rise by chance.
+    rising = len(values) > 3 and (steps > 0).all() and (measured or len(values) > 7 or len(set(steps)) == 1)
+    fractions = corner.isalpha() and measured
     if not corner or headed or grid.lengths[row] < grid.lengths[-1] or (numbering and (rising or fractions)):
         return
     raise InputError(
@@ -75,14 +70,17 @@ def _aligned(grid: Grid, header_row: int, rows: Ints) -> list[str]:
     used = np.flatnonzero((grid.kinds[rows[:_TOP]] != BLANK).mean(axis=0) > 0.5)
     first, last = (used[0], used[-1]) if len(used) else (0, named)
     if last == named + 1 and header[first]:
-        if not names.GENE_ID.fullmatch(names.key(header[first])) or (grid.kinds[rows, first + 1] == TEXT).any():
+        leading, following = grid.plain[rows, first], grid.plain[rows, first + 1]
+        row_names = np.array_equal(leading, np.arange(1, len(rows) + 1)) or np.array_equal(leading, following)
+        ids_follow = row_names or (grid.kinds[rows, first + 1] == TEXT).any()
+        if ids_follow or not names.GENE_ID.fullmatch(names.key(header[first])):
             logger.info("The header is one cell short, as R writes it: the first column holds the ids")
             return ["", *header[:-1]]
     elif first == 0 and not header[0] and last == named - 1 > 1 and (grid.kinds[rows, named] == BLANK).all():
-        usual = usual_family(header[1 : named + 1])
+        usual = names.usual_family(header[1 : named + 1])
         n_odd = next((n for n, name in enumerate(header[1:]) if names.family(name) == usual), -1)
-        leading = (j for j in range(1, last) if not (grid.kinds[rows[0], j] == TEXT or is_coded(grid, rows, j, last)))
-        n_annotations = next(leading, last)
+        valued = (j for j in range(1, last) if not (grid.kinds[rows[0], j] == TEXT or is_coded(grid, rows, j, last)))
+        n_annotations = next(valued, last)
         if n_odd == n_annotations:
             warn("The header starts with a separator and the rows end with one, so each name was moved left by one.")
             return [*header[1:], ""]
@@ -130,6 +128,7 @@ def _notes(grid: Grid, rows: Ints, numeric: Bools) -> Ints:
         [
             first.startswith(COMMENT)
             or (not first and not grid.is_text[row].any())
+            or (grid.filled[row] == 1 and names.ANY_ID.fullmatch(names.key(first)) is not None)  # as pandas heads ids
             or (" " in first and all(row > last))
             for row, first in zip(sparse, grid.column(0, sparse), strict=True)
         ]
@@ -149,7 +148,12 @@ def find_body(grid: Grid) -> Body:
     full = _full_rows(grid, rows, numeric)
     data = next((row for row in full[1:] if n_numbers[row] > n_texts[row]), rows[-1])
     candidates = [row for row in full if row < data] or full[:1]
-    header_row = max(candidates, key=lambda row: len(set(grid.raw(row, np.flatnonzero(numeric))) - {""}))
+
+    def merit(row: int) -> tuple[int, bool]:
+        distinct = set(grid.raw(row, np.flatnonzero(numeric))) - {""}
+        return len(distinct), not names.LABEL.fullmatch(names.key(grid.raw(row, 0)[0]))
+
+    header_row = max(candidates, key=merit)
     if n_numbers[header_row] > n_texts[header_row]:
         _check_numeric_header(grid, header_row, numeric)
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from ..._base.errors import listing, warn
@@ -55,6 +56,12 @@ GENE_FIELD = _words(
 SUMMARY = _words(r"(grand|row|col|column)?(totals?|sums?|means?)|average|median|stdev|variance")
 #: Per-sample flags and detection p-values that scanners put beside each column of values.
 COMPANION = _words(r"(abs)?call\d*|.*detection(pval(ue)?|call)?\d*|.*(beadstderr|nbeads)")
+#: Forms that only the ids of genes have, and only those of samples. They match a name as it is written.
+GENE_FORM = re.compile(
+    r"ENS[A-Z]*[GT]\d+(\.\d+)?|\S+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+(\.\d+)?|Y[A-P][LR]\d{3}[WC]|FBgn\d+"
+    r"|(?i:gene|probe|feature)[-_. ]?\d+"
+)
+SAMPLE_FORM = re.compile(r"(GSM|[SED]RR)\d+|(TCGA|GTEX)[-.].+|(?i:.+\.(cel|bam)(\.gz)?|(sample|patient)[-_. ]?\d+)")
 
 
 def key(name: object) -> str:
@@ -71,6 +78,12 @@ def keys(cells: Sequence[str]) -> list[str]:
 def family(name: str) -> str:
     """What ``S1`` and ``S22`` have in common."""
     return re.sub(r"\d+", "0", name)
+
+
+def usual_family(cells: Sequence[str]) -> str | None:
+    """The pattern that most names follow, as in S1, S2, S3."""
+    found = Counter(family(name) for name in cells[:2000] if name).most_common(1)
+    return found[0][0] if found and found[0][1] >= max(2, min(len(cells), 2000) / 2) else None
 
 
 def protect(text: str, conversions: bool = True) -> str:

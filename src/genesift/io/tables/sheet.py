@@ -16,7 +16,7 @@ from .header import COMMENT
 from .numbers import BLANK
 
 _FILE_ENDING = re.compile(
-    r"([._](sorted|aligned|sortedbycoord|out|dedup|markdup))*\.(cel|bam|sam|cram|txt|gpr)(\.gz)?$"
+    r"([._](sorted|sortedbycoord|out|dedup|markdup)|[._]?aligned)*\.(cel|bam|sam|cram|txt|gpr)(\.gz)?$"
 )
 
 
@@ -34,13 +34,14 @@ def _stem(name: str) -> str:
 
 
 def _unpadded(name: str) -> str:
-    return name.lstrip("0") if name.isdecimal() else name
+    """A whole number without leading zeros, or the ".0" that pandas adds in a column with gaps."""
+    return whole.lstrip("0") if (whole := name.removesuffix(".0")).isdecimal() else name
 
 
 Spelling = Callable[[str], str]
 #: Ways to compare a name in the data with one in the table, from strict to loose.
 ID_RULES: list[tuple[Spelling, Spelling]] = [(str, str), (_loose, _loose)]
-SAMPLE_RULES = [*ID_RULES, (_loose, _as_r_name), (_stem, _stem), (_unpadded, _unpadded)]
+SAMPLE_RULES = [*ID_RULES, (_loose, _as_r_name), (_as_r_name, _loose), (_stem, _stem), (_unpadded, _unpadded)]
 
 
 def match(wanted: Sequence[str], cells: Sequence[str], rules: list[tuple[Spelling, Spelling]]) -> list[list[int]]:
