@@ -199,6 +199,19 @@ def test_stam(study, ontology, r_once, monkeypatch):
 
 
 @pytest.mark.r
+def test_stam_where_a_broad_term_borrows_its_signal():
+    rng = np.random.default_rng(0)
+    X, ill = rng.normal(size=(80, 200)), np.arange(80) < 40
+    X[:20, :15] += 3
+    X[20:40, 15:30] += 3
+    sets = {"one": range(15), "two": range(15, 30), "broad": [0, 1, 2, 15, 16, 17, *range(30, 70)]}
+    sets = {name: [str(n) for n in genes] for name, genes in (sets | {"rest": range(70, 200)}).items()}
+    result = gs.r.check_stam(AnnData(X, {"ill": ill}), "ill", sets, cv=3, delta=0.1)
+    assert result.passed, result
+    assert result.table.set_index("quantity").loc["weights of symptoms", "n_compared"] == 2
+
+
+@pytest.mark.r
 def test_stam_beside_an_old_run(study, ontology, tmp_path):
     ill = np.where(study.obs[CODE] == CODE, 0.9, 0.1)
     old = pd.DataFrame([ill, 1 - ill, ill], ["R", "C", "gone"], "X" + study.obs_names)

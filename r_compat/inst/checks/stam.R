@@ -74,7 +74,7 @@ fit_leaf <- function(x, ill, folds) {
 
 # 4. Inner nodes, children first.
 propagate <- function(nodes, delta, ill) {
-  excess <- function(node) if (length(node$kept) || length(node$weights)) max(node$quality - delta, 0) else 0
+  excess <- function(node) if (isTRUE(node$eligible) || length(node$weights)) max(node$quality - delta, 0) else 0
   for (id in names(nodes)) {
     weights <- vapply(nodes[nodes[[id]]$children], excess, 0)
     weights <- weights[weights > 0] / sum(weights)
@@ -105,6 +105,33 @@ root_shares <- function(nodes) {
 # 5. Leaves with the same surviving genes are one symptom. `genes` gives each column's gene.
 gene_set <- function(leaf, genes) paste(sort(unique(genes[leaf$columns[leaf$kept]])), collapse = " ")
 
+# The quality that the best of the leaves reaches by chance.
+chance_quality <- function(n_leaves, ill) 2 * log(n_leaves) / (length(ill) * null_deviance(ill))
+
+# Which leaves owe most of their signal to the columns of leaves that differ as a whole?
+borrowers <- function(leaves, x, ill, genes) {
+  squares <- apply(x, 2, function(values) min(stats::t.test(values ~ ill, var.equal = TRUE)$statistic^2, 1e6))
+  strong <- squares > 4
+  counts <- sapply(leaves, function(leaf) sum(strong[leaf$columns]))
+  sizes <- sapply(leaves, function(leaf) length(leaf$columns))
+  qualities <- sapply(leaves, `[[`, "quality")
+  tails <- stats::pbinom(counts - 1, sizes, mean(strong), lower.tail = FALSE)
+  as_a_whole <- counts >= sizes / 2 & tails < 0.01 / length(leaves) & qualities > chance_quality(length(leaves), ill)
+
+  claimed <- integer()
+  claimants <- character()
+  borrows <- function(leaf) {
+    taken <- sum(squares[intersect(leaf$columns, claimed)] - 1)
+    taken > 0 && taken > sum(squares[leaf$columns] - 1) / 2
+  }
+  for (i in intersect(order(tails, -qualities), which(as_a_whole))) {
+    if (borrows(leaves[[i]])) next
+    claimed <- union(claimed, leaves[[i]]$columns)
+    claimants <- c(claimants, gene_set(leaves[[i]], genes))
+  }
+  sapply(leaves, function(leaf) borrows(leaf) && !gene_set(leaf, genes) %in% claimants)
+}
+
 redundancy <- function(leaves, ill) {
   if (length(leaves) == 1) {
     return(1)
@@ -119,8 +146,8 @@ redundancy <- function(leaves, ill) {
 # 6. Calibration. Without a leaf above chance, no delta leaves a symptom.
 calibrate <- function(nodes, ill, genes, max_symptoms, alpha) {
   leaves <- Filter(function(node) !is.null(node$columns), nodes)
-  floor <- 2 * log(length(leaves)) / (length(ill) * null_deviance(ill))
-  leaves <- Filter(function(leaf) length(leaf$kept) && leaf$quality > floor, leaves)
+  floor <- chance_quality(length(leaves), ill)
+  leaves <- Filter(function(leaf) leaf$eligible && leaf$quality > floor, leaves)
   if (!length(leaves)) {
     return(Inf)
   }
@@ -156,6 +183,8 @@ check <- function(job) {
   for (id in leaves) {
     nodes[[id]] <- c(nodes[[id]], fit_leaf(t(job$x[, nodes[[id]]$columns, drop = FALSE]), ill, folds))
   }
+  borrowing <- borrowers(nodes[leaves], job$x, ill, job$genes)
+  for (id in leaves) nodes[[id]]$eligible <- length(nodes[[id]]$kept) > 0 && !borrowing[[id]]
   delta <- if (is.numeric(job$delta)) job$delta else calibrate(nodes, ill, job$genes, job$max_symptoms, job$alpha)
   nodes <- propagate(nodes, delta, ill)
   shares <- root_shares(nodes)
