@@ -16,21 +16,26 @@ from ._inputs import note_inputs
 from .annotation_files import annotate_genes, load
 from .h5ad import read_store
 from .sample_sheet import SampleSheet
-from .sources import existing, reading, suffix
+from .sources import R_SUFFIXES, existing, reading, suffix
 from .tables import names
 from .tables.annotations import unique_index
+from .tables.grid import Grid
 from .tables.layout import read_matrix
 from .tables.orientation import Hints
 from .tables.split import split
 
-R_SUFFIXES = (".rds", ".rda", ".rdata")
+
+def _read_grid(grid: Grid, hints: Hints) -> AnnData:
+    adata = read_matrix(grid, hints)
+    series_matrix.annotate_resaved(adata, grid)
+    return adata
 
 
 def _read_tabular(path: Path, hints: Hints, name: str | None, encoding: str | None) -> AnnData:
     """The contents decide the format. An extension that they contradict is an error of that format's reader."""
     data, ending = load(path, encoding), suffix(path)
     if excel.is_workbook(data):
-        return read_matrix(excel.sheet_of_values(excel.read_sheets(data, name)), hints)
+        return _read_grid(excel.sheet_of_values(excel.read_sheets(data, name)), hints)
     if series_matrix.is_series_matrix(data):
         return series_matrix.read_series_matrix(data)
     if soft.is_soft(data) or ending == ".soft":
@@ -45,7 +50,7 @@ def _read_tabular(path: Path, hints: Hints, name: str | None, encoding: str | No
         raise InputError("It annotates probes and holds no values. Give it as genes=, beside a matrix.")
     if ending in (".gmt", ".gaf", ".gpa", ".gpad", ".obo"):
         raise InputError("It holds gene sets or an ontology, not expression values. See gs.read_ontology.")
-    return read_matrix(split(data), hints)
+    return _read_grid(split(data), hints)
 
 
 def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, backed: bool) -> AnnData:

@@ -10,11 +10,10 @@ from .._base.log import logger
 from .._base.types import FilePath, Matrix
 from ..stats.matrix import as_matrix
 from ._inputs import check_not_input, note_output
-from ._read import R_SUFFIXES
 from .delimited import write_matrix
 from .gct import cls_beside, write_gct
 from .h5ad import write_h5ad, write_zarr
-from .sources import suffix
+from .sources import R_SUFFIXES, suffix
 
 _TEXT = (".tsv", ".csv", ".txt", ".gct")
 

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 
+import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, listing
 from . import geo
 from .tables import names
 from .tables.annotations import assemble, gene_frame
+from .tables.grid import Grid
 
 _BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
 
@@ -47,6 +49,17 @@ def read_header(data: bytes) -> tuple[dict[str, list[str]], list[str], list[geo.
     return series, ids, [[(field, cells[i]) for field, cells in rows] for i in range(len(ids))]
 
 
+def _obs(named: list[str], ids: list[str], samples: list[geo.Fields]) -> pd.DataFrame:
+    fields = dict(zip(ids, samples, strict=True))
+    if ids and (unknown := [name for name in named if name not in fields]):
+        raise InputError(f"Its table has samples that its header lacks: {listing(unknown)}. Download it again.")
+    return geo.sample_table(named, [fields.get(name, []) for name in named])
+
+
+def _uns(series: dict[str, list[str]]) -> dict[str, str]:
+    return {field.replace("/", "."): "\n".join(values) for field, values in series.items()}
+
+
 def read_series_matrix(data: bytes) -> AnnData:
     """Read the values, with the characteristics as columns of ``obs`` and the series' fields in ``uns["geo"]``."""
     series, ids, samples = read_header(data)
@@ -59,10 +72,19 @@ def read_series_matrix(data: bytes) -> AnnData:
     if not len(table.rows) or len(table.header) < 2:
         raise geo.no_values("".join(series["geo_accession"]), series["supplementary_file"])
     named = table.header[1:]
-    fields = dict(zip(ids, samples, strict=True))
-    if ids and (unknown := [name for name in named if name not in fields]):
-        raise InputError(f"Its table has samples that its header lacks: {listing(unknown)}. Download it again.")
-    obs = geo.sample_table(named, [fields.get(name, []) for name in named])
-    adata = assemble(table.values(range(1, len(table.header))).T, obs, gene_frame(table.column(0)))
-    adata.uns["geo"] = {field.replace("/", "."): "\n".join(values) for field, values in series.items()}
+    adata = assemble(
+        table.values(range(1, len(table.header))).T, _obs(named, ids, samples), gene_frame(table.column(0))
+    )
+    adata.uns["geo"] = _uns(series)
     return adata
+
+
+def annotate_resaved(adata: AnnData, grid: Grid) -> None:
+    """If the table is a series matrix that a spreadsheet saved as CSV or a workbook, add what its header says."""
+    if not grid.raw(0, 0)[0].startswith("!Series_") or _BEGIN.decode() not in (firsts := grid.column(0)):
+        return
+    head = "\n".join("\t".join(grid.row(row)) for row in range(firsts.index(_BEGIN.decode()) + 1))
+    series, ids, samples = read_header(head.encode())
+    if set(adata.obs_names) <= set(ids):
+        adata.obs = _obs(list(adata.obs_names), ids, samples).join(adata.obs.filter(regex="^[^!]"), rsuffix=".1")
+        adata.uns["geo"] = _uns(series)

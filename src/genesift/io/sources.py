@@ -19,6 +19,7 @@ MAX_RATIO = 400
 #: Up to this size, any ratio passes.
 SMALL_BYTES = 64 << 20
 
+R_SUFFIXES = (".rds", ".rda", ".rdata")
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
 
 

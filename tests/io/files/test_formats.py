@@ -8,6 +8,7 @@ import zipfile
 import h5py
 import numpy as np
 import openpyxl
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -235,3 +236,25 @@ def test_damaged_files_are_read_or_refused_on_purpose(tmp_path_factory, name, ed
         except gs.InputError as error:
             failure = error
     assert failure is None or (failure.__cause__ is None and "\n" not in str(failure))
+
+
+@pytest.mark.parametrize("ending", [".csv", ".xlsx"])
+def test_a_series_matrix_saved_by_a_spreadsheet_keeps_its_annotations(tmp_path, ending):
+    rows = [
+        ["!Series_title", "One, two"],
+        [],
+        ["!Sample_title", "A", "B"],
+        ["!Sample_geo_accession", "GSM1", "GSM2"],
+        ["!Sample_characteristics_ch1", "tissue: liver", "tissue: gut"],
+        ["!series_matrix_table_begin"],
+        ["ID_REF", "GSM1", "GSM2"],
+        [7892501, 1.5, 2],
+        [7892502, 3, 4.25],
+        ["!series_matrix_table_end"],
+    ]
+    frame, path = pd.DataFrame(rows, dtype=object), tmp_path / f"series{ending}"
+    (frame.to_csv if ending == ".csv" else frame.to_excel)(path, header=False, index=False)
+    adata = gs.read(path)
+    assert adata.to_df().to_dict("list") == {"7892501": [1.5, 2], "7892502": [3, 4.25]}
+    assert adata.obs["tissue"].to_dict() == {"GSM1": "liver", "GSM2": "gut"}
+    assert adata.uns["geo"] == {"title": "One, two"}

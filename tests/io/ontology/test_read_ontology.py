@@ -284,3 +284,9 @@ def test_the_bundled_genes_on_another_obo(shared):
     with pytest.warns(gs.GenesiftWarning, match="left out"):
         go = gs.read_ontology(shared / "go" / "goslim_generic.obo", gs.datasets.human_go())
     assert "ATG5" in go.genes_of("autophagy")
+
+
+@pytest.mark.filterwarnings("error::genesift.GenesiftWarning")
+def test_genes_that_r_lists_without_a_term_are_no_cause_for_a_warning(obo, tmp_path):
+    (path := tmp_path / "select.csv").write_text('"","ENTREZID","GO"\n"1","7157","GO:2"\n"2","12",NA\n')
+    assert list(gs.read_ontology(obo, path).genes_of("GO:2")) == ["7157"]

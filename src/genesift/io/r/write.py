@@ -10,13 +10,13 @@ from anndata import AnnData
 from ..._base.errors import InputError, check_choice
 from ..._base.files import atomic_path
 from ..._base.types import FilePath
+from ..sources import R_SUFFIXES
 from .objects import Losses, Unsupported, named_list, strings
 from .rscript import NO_R, RError, find_rscript, run_script
 from .serialize import serialize
 from .tables import value_to_r
 from .to_r import anndata_to_lists, fitting_class
 
-SUFFIXES = (".rds", ".rda", ".rdata")
 BRIDGE = Path(__file__).with_name("bridge.R")
 
 
@@ -40,7 +40,7 @@ def write_r(
         The layer that is to be the main assay, in place of ``X``.
     """
     path = Path(path)
-    check_choice("extension of an R file", path.suffix.lower(), SUFFIXES)
+    check_choice("extension of an R file", path.suffix.lower(), R_SUFFIXES)
     if find_rscript() is None:
         raise RError(f"Writing {path} needs R. {NO_R}")
     r_class, lost = r_class or fitting_class(adata), Losses()

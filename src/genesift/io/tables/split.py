@@ -15,7 +15,7 @@ from pyarrow import csv as arrow_csv
 
 from ..._base.errors import InputError
 from ..._base.threads import thread_map
-from .grid import Grid, Tile, blank_cells, check_shape, tile_of
+from .grid import Grid, Tile, blank_cells, check_shape, tally, tile_of
 from .numbers import LOCAL, NUMBER, classify
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
@@ -118,7 +118,7 @@ def _regular(data: bytes, head: list[bytes], separator: str, quote: str | None, 
     values, kinds = blank_cells(width, tops[-1])
     values[length:] = np.nan
     top = Grid.of_rows(rows[-min(len(rows) // 2, 20) - 1 :])
-    numeric = (top.is_number.any(axis=0) & ~top.is_text.any(axis=0))[:length]
+    numeric = ((tally(top.is_number, 0) > 0) & (tally(top.is_text, 0) == 0))[:length]
     decimal, kind = (",", LOCAL) if (top.kinds == LOCAL).sum() > (top.kinds == NUMBER).sum() else (".", NUMBER)
     numeric[0] = False
     is_numeric = np.pad(numeric, (0, length - len(numeric))).tolist()
