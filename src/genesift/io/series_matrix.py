@@ -86,5 +86,6 @@ def annotate_resaved(adata: AnnData, grid: Grid) -> None:
     head = "\n".join("\t".join(grid.row(row)) for row in range(firsts.index(_BEGIN.decode()) + 1))
     series, ids, samples = read_header(head.encode())
     if set(adata.obs_names) <= set(ids):
-        adata.obs = _obs(list(adata.obs_names), ids, samples).join(adata.obs.filter(regex="^[^!]"), rsuffix=".1")
+        own = {name: column.array for name, column in adata.obs.items() if not name.startswith("!")}
+        adata.obs = _obs(list(adata.obs_names), ids, samples).assign(**own)
         adata.uns["geo"] = _uns(series)

@@ -252,7 +252,7 @@ def test_a_series_matrix_saved_by_a_spreadsheet_keeps_its_annotations(tmp_path, 
         [7892502, 3, 4.25],
         ["!series_matrix_table_end"],
     ]
-    frame, path = pd.DataFrame(rows, dtype=object), tmp_path / f"series{ending}"
+    frame, path = pd.DataFrame([[*row, "", "", ""][:3] for row in rows]), tmp_path / f"series{ending}"
     (frame.to_csv if ending == ".csv" else frame.to_excel)(path, header=False, index=False)
     adata = gs.read(path)
     assert adata.to_df().to_dict("list") == {"7892501": [1.5, 2], "7892502": [3, 4.25]}
