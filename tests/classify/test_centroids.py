@@ -1,5 +1,4 @@
 import anndata as ad
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,7 +65,7 @@ def test_every_kind_of_matrix_gives_the_same_model(kind, hetero, tmp_path, monke
         "int": np.int32,
         "fortran": np.asfortranarray,
         "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
-        "dask": lambda X: da.from_array(X, (25, 40)),
+        "dask": lambda X: pytest.importorskip("dask.array").from_array(X, (25, 40)),
         "backed": backed,
         "backed csr": lambda X: backed(sparse.csr_matrix(X)),
     }[kind](X)

@@ -80,6 +80,8 @@ def test_new_data_is_matched_by_name_and_checked_for_scale(simulate):
     assert_allclose(model.predict_proba(frame[model.genes_[::-1]].iloc[[3]]), model.predict_proba(frame)[[3]])
     with pytest.raises(gs.InputError, match=r"looks raw.*log scale"):
         model.predict(2**frame)
+    with pytest.raises(gs.InputError, match="centred or standardised"):
+        model.predict((frame - frame.mean()) / frame.std())
     with pytest.raises(gs.InputError, match=r"looks logged.*raw scale"):
         gs.SignatureClassifier("ttest").fit(2**frame, y).predict(frame.iloc[[0]])
 

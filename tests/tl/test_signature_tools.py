@@ -151,6 +151,13 @@ def test_an_independent_set_is_scored_by_name(annotated):
         gs.tl.fit_signature(train, "kind", "ttest", test=test)
 
 
+def test_namesakes_are_not_marked(annotated):
+    adata = annotated(effect=3)
+    adata.var_names = [f"g{j % 30}" for j in range(60)]
+    gs.tl.fit_signature(adata, "kind", "ttest", n_genes=10)
+    assert adata.var["fit_signature"].tolist() == [True] * 10 + [False] * 50
+
+
 def test_errors(annotated):
     adata = annotated()
     adata.obs["rare"] = ["a"] * 43 + ["b"] * 2

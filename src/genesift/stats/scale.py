@@ -24,7 +24,8 @@ class Scale:
     high: float
     typical: float
     whole: bool
-    negative: bool
+    #: The share that is below zero.
+    negative: float
     n_values: int
 
     @property
@@ -53,10 +54,10 @@ def measure_scale(X: Matrix) -> Scale:
         values = block.data[at] if sparse.issparse(block) else block[np.divmod(at, block.shape[1])]
     values = values[np.isfinite(values) & (values != 0)].astype(np.float64)
     if not len(values):
-        return Scale(0.0, 0.0, True, False, 0)
+        return Scale(0.0, 0.0, True, 0.0, 0)
     sizes = np.sort(np.abs(values))
     high, typical = float(sizes[round(0.99 * (len(sizes) - 1))]), float(sizes[len(sizes) // 2])
-    return Scale(high, typical, bool((values == np.round(values)).all()), bool(values.min() < 0), len(values))
+    return Scale(high, typical, bool((values == np.round(values)).all()), float((values < 0).mean()), len(values))
 
 
 def _plainly_raw(raw: Scale, logged: Scale) -> bool:
@@ -65,12 +66,28 @@ def _plainly_raw(raw: Scale, logged: Scale) -> bool:
     return (raw.unlogged and raw.high > 10 * logged.high) or (raw.counts and raw.high > 2 * logged.high)
 
 
+def _plainly_centred(centred: Scale, plain: Scale) -> bool:
+    return (
+        centred.negative > 0.3
+        and centred.n_values >= 20
+        and plain.logged
+        and not plain.negative
+        and plain.n_values >= 200
+    )
+
+
 def check_same_scale(training: Scale, new: Scale) -> None:
-    """Refuse new data that is plainly raw where the training data was logged, or the reverse."""
+    """Refuse new data that is plainly raw or centred where the training data was just logged, or the reverse."""
     if _plainly_raw(new, training):
         cause = "The new data looks raw, but the model was trained on a log scale"
     elif _plainly_raw(training, new):
         cause = "The new data looks logged, but the model was trained on a raw scale"
+    elif _plainly_centred(new, training):
+        cause = (
+            "The new data looks centred or standardised, but the model was trained on values that are never negative"
+        )
+    elif _plainly_centred(training, new):
+        cause = "The new data is never negative, but the model was trained on centred or standardised values"
     else:
         return
     raise InputError(

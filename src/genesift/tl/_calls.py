@@ -52,6 +52,23 @@ def known_codes(adata: AnnData, groupby: str, classes: Array) -> Ints:
     return found[labels.codes]
 
 
+def codes_of(test: AnnData, groupby: str, classes: Array) -> Ints:
+    """The same for a test set, which need not have labels."""
+    return known_codes(test, groupby, classes) if groupby in test.obs else np.full(test.n_obs, -1)
+
+
+def scored(calls: Calls, codes: Ints, classes: Array) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """The table ``confusion`` and the figures of accuracy, over the samples that have a label."""
+    known = codes >= 0
+    figures: dict[str, Any] = {"n_unlabelled": int((~known).sum())}
+    if not known.any():
+        return {}, figures
+    truth, predicted = codes[known], calls.predicted[known]
+    figures["n_errors"] = int((truth != predicted).sum())
+    figures |= accuracy_summary(truth, predicted, None if calls.scores is None else calls.scores[known], len(classes))
+    return {"confusion": confusion_table(truth, predicted, classes)}, figures
+
+
 @dataclass(frozen=True)
 class TestResult:
     """A fitted model on an independent set."""
@@ -67,14 +84,9 @@ class TestResult:
 def evaluate(model: Any, test: AnnData, groupby: str, layer: str | None, classes: Array) -> TestResult:
     """Call the samples of ``test``, and score those that have a label."""
     calls = make_calls(model, expression(test, layer), classes)
-    codes = known_codes(test, groupby, classes) if groupby in test.obs else np.full(test.n_obs, -1)
-    tables, known = {"test": call_table(calls, classes, codes, test.obs_names)}, codes >= 0
-    figures: dict[str, Any] = {"n_samples": int(known.sum()), "n_unlabelled": int((~known).sum())}
-    if known.any():
-        truth, predicted = codes[known], calls.predicted[known]
-        tables["test_confusion"] = confusion_table(truth, predicted, classes)
-        figures["n_errors"] = int((truth != predicted).sum())
-        figures |= accuracy_summary(
-            truth, predicted, None if calls.scores is None else calls.scores[known], len(classes)
-        )
+    codes = codes_of(test, groupby, classes)
+    confusion, figures = scored(calls, codes, classes)
+    tables = {"test": call_table(calls, classes, codes, test.obs_names)}
+    tables |= {f"test_{name}": table for name, table in confusion.items()}
+    figures["n_samples"] = int((codes >= 0).sum())
     return TestResult(calls, codes, tables, {f"test_{name}": value for name, value in figures.items()})

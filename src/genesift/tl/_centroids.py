@@ -12,8 +12,9 @@ from ..classify.unseen import read_classes, refit_in_folds
 from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import store
+from ._calls import codes_of
 from ._inputs import result_target, study, with_steps
-from ._unseen import accuracy_of, calls_table, codes_of
+from ._unseen import accuracy_of, calls_table
 
 
 def shrunken_centroids(

@@ -16,7 +16,7 @@ from ..classify.stam import StAM, against_rest
 from ..get._results import store
 from ..ontology import as_ontology
 from ._calls import call_table, confusion_table
-from ._gene_ids import gene_ids_of
+from ._gene_ids import gene_ids_of, ids_by_name
 from ._inputs import Study, result_target, study, with_steps
 
 
@@ -45,7 +45,7 @@ def _for_stam(model: Any, adata: AnnData, data: Study) -> tuple[Any, Study]:
         last.positive = str(last.positive)
     if last.gene_ids is None or isinstance(last.gene_ids, str):
         ids = gene_ids_of(adata, as_ontology(last.ontology), last.gene_ids)[1]
-        last.gene_ids = dict(zip(adata.var_names, ids, strict=True))
+        last.gene_ids = ids_by_name(adata, ids)
     return model, replace(data, classes=classes, codes=codes)
 
 
@@ -122,7 +122,11 @@ def cross_validate(
         curve = validation.error_by_size(calls.staged, codes, result.repeats)
         tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | {f"cv_{name}": x for name, x in curve.items()})
     if result.selections is not None:
-        counts = pd.Series(np.concatenate(result.selections), dtype=object).value_counts().sort_index()
+        counts = (
+            pd.Series(np.concatenate([pd.unique(genes) for genes in result.selections]), dtype=object)
+            .value_counts()
+            .sort_index()
+        )
         counts = counts.sort_values(ascending=False, kind="stable").rename_axis("gene")
         tables["selection"] = (counts / len(folds)).to_frame("frequency")
         summary["stability"] = stability(counts.to_numpy(), len(folds), adata.n_vars)

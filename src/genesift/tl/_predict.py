@@ -9,13 +9,12 @@ from anndata import AnnData
 
 from .._base.errors import InputError
 from .._base.types import Ints
-from ..classify.metrics import accuracy_summary
 from ..classify.validation import final_step, make_calls, prepared
 from ..get._data import expression
 from ..get._results import store
 from ..io.models import load_model
 from ..stats.labels import encode_labels
-from ._calls import call_table, confusion_table, known_codes
+from ._calls import call_table, known_codes, scored
 from ._inputs import column, result_target
 from ._symptoms import driver_table, stored_nodes
 
@@ -96,13 +95,9 @@ def predict(
         "classes": classes.tolist(),
         "n_called": np.bincount(calls.predicted, minlength=len(classes)).tolist(),
     }
-    if codes is not None and (known := codes >= 0).any():
-        truth, predicted = codes[known], calls.predicted[known]
-        tables["confusion"] = confusion_table(truth, predicted, classes)
-        summary |= {"n_unlabelled": int((~known).sum()), "n_errors": int((truth != predicted).sum())}
-        summary |= accuracy_summary(
-            truth, predicted, None if calls.scores is None else calls.scores[known], len(classes)
-        )
+    if codes is not None:
+        confusion, figures = scored(calls, codes, classes)
+        tables, summary = tables | confusion, summary | figures
     if hasattr(last, "predict_nodes"):
         tables |= _symptom_tables(last, X, adata.obs_names)
         summary["ontology_release"] = last.ontology_summary_["ontology_release"]

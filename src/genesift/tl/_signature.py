@@ -83,7 +83,8 @@ def fit_signature(
     params |= given.get_params(deep=False) | {"preprocess": None if preprocess is None else repr(preprocess)}
     adata = result_target(adata, copy)
     store(adata, key_added, "fit_signature", tables, params, summary, model)
-    adata.var[key_added] = adata.var_names.isin(genes.index)
+    by_position = np.isin(np.arange(adata.n_vars), fitted.columns_[: fitted.n_genes_])  # names may repeat
+    adata.var[key_added] = by_position if fitted.n_features_in_ == adata.n_vars else adata.var_names.isin(genes.index)
     return adata if copy else None
 
 

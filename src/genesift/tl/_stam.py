@@ -17,10 +17,11 @@ from ..classify.validation import final_step, fit_model, prepared
 from ..get._data import expression
 from ..get._results import safe_key, store
 from ..io.ontology import load_gene_sets
+from ._calls import codes_of
 from ._gene_ids import gene_ids_of, ids_by_name
 from ._inputs import Study, result_target, study, with_steps
 from ._symptoms import driver_table, stored_nodes
-from ._unseen import accuracy_of, calls_table, codes_of
+from ._unseen import accuracy_of, calls_table
 
 #: A fold of a class with at most this many samples, or groups, may have too few labellings to pass the test for signal.
 _FEW = 6

@@ -4,18 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from anndata import AnnData
 
 from .._base.types import Array, Floats, Ints
 from ..classify.centroids import confident_codes
 from ..classify.metrics import accuracy_summary
 from ..classify.validation import Calls
-from ._calls import call_table, known_codes
-
-
-def codes_of(test: AnnData, groupby: str, classes: Array) -> Ints:
-    """The test samples' classes; -1 without one."""
-    return known_codes(test, groupby, classes) if groupby in test.obs else np.full(test.n_obs, -1)
+from ._calls import call_table
 
 
 def calls_table(samples: pd.Index, codes: Ints, probabilities: Floats, classes: Array, min_gap: float = 0) -> Any:

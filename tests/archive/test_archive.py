@@ -1,0 +1,43 @@
+"""What each format version stored still opens whole, predicts as it did, and makes a report."""
+
+import json
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose
+
+import genesift as gs
+from genesift.get._results import FORMAT_VERSION
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def archive(request):
+    folder = Path(__file__).with_name(f"v{request.param}")
+    return folder, gs.read(folder / "results.h5ad"), json.loads((folder / "expected.json").read_text())
+
+
+def test_results(archive, tmp_path):
+    _, adata, expected = archive
+    assert set(gs.get.results(adata)) == set(expected["tables"])
+    for key, tables in expected["tables"].items():
+        assert gs.get.params(adata, key)
+        for name, shape in tables.items():
+            table = gs.get.table(adata, key, name)
+            assert [len(table), *table.columns] == shape
+    gs.write_report(adata, tmp_path / "report.html")
+    assert "BCR/ABL" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_models(archive):
+    folder, adata, expected = archive
+    assert set(expected["probabilities"]) >= {"plr", "svm", "svm_rbf", "shrunken_centroids", "stam"}
+    for key, probabilities in expected["probabilities"].items():
+        for model in gs.load_model(folder / f"{key}.genesift"), gs.get.model(adata, key):
+            assert_allclose(model.predict_proba(adata.to_df())[:, 0], probabilities, atol=1e-12)
+
+
+def test_a_newer_format_is_refused(archive):
+    adata = archive[1]
+    adata.uns["rank_genes"]["genesift_format"] = FORMAT_VERSION + 1
+    with pytest.raises(gs.InputError, match="Upgrade genesift"):
+        gs.get.table(adata, "rank_genes")
