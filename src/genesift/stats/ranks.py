@@ -133,7 +133,7 @@ def _walk(
                     other = keys[np.uint64(at + run)]
                     first = bits[np.uint64(offsets[g] + (key & mask) * stride)]
                     second = bits[np.uint64(offsets[g] + (other & mask) * stride)]
-                    state, run = max(state, _ordered(first) != _ordered(second)), run + 1
+                    state, run = max(state, int(_ordered(first) != _ordered(second))), run + 1
                 for i in range(np.uint64(at), np.uint64(at + run)):
                     label = np.uint64(labels[np.uint64(keys[i] & mask)])
                     doubled[label] += 2 * seen + run + 1
