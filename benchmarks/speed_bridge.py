@@ -41,16 +41,19 @@ def _conversions(adata, size):
     def plain_out():
         return [np.array(vector) for vector in vectors], [list(axis) for axis in names]
 
-    there, back = timed(plain_in), timed(plain_out)
+    def collected(call):
+        """R's full garbage collection takes ten times as long as a copy, and falls on whichever call comes next."""
+        return min((r("invisible(gc())"), timed(call, 1e-9, warm=False))[1] for _ in range(4))
+
+    there, back = collected(plain_in), timed(plain_out)
     converters = [gs.r.to_summarized_experiment] + [gs.r.to_expression_set] * (not sparse.issparse(adata.X))
     for convert in converters:
         made = convert(adata)
-        note = "the peer builds and validates no object"
-        seconds = timed(lambda convert=convert: convert(adata), 1)
+        note = "the peer builds no object; R's garbage collection is left out of both"
+        seconds = collected(lambda convert=convert: convert(adata))
         yield Row(convert.__name__, "function", size, seconds, PLAIN, there, 1 / 3, note)
         seconds = timed(lambda made=made: gs.r.to_anndata(made))
-        yield Row(f"to_anndata ({made.rclass[0]})", "function", size, seconds, PLAIN, back, 1 / 3, note)
-        r("invisible(gc())")
+        yield Row(f"to_anndata ({made.rclass[0]})", "function", size, seconds, PLAIN, back, 1 / 3)
 
 
 def _reading(path, size, package):

@@ -11,6 +11,7 @@ import pytest
 from anndata import AnnData
 from hypothesis import settings
 
+LIBRARY_PATH = os.environ.get("LD_LIBRARY_PATH")
 matplotlib.use("Agg")
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
@@ -31,6 +32,14 @@ def _close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture(autouse=True)
+def _own_libraries(monkeypatch):
+    """Importing rpy2 changes the search path, and later tests' child processes could load another Python's library."""
+    monkeypatch.delenv("LD_LIBRARY_PATH", raising=False)
+    if LIBRARY_PATH is not None:
+        monkeypatch.setenv("LD_LIBRARY_PATH", LIBRARY_PATH)
 
 
 @cache

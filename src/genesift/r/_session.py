@@ -2,6 +2,7 @@
 
 import io
 import math
+import os
 import re
 import subprocess
 import sys
@@ -62,6 +63,7 @@ def rpy2_problem() -> str | None:
 def _start() -> Any:
     if "rpy2.rinterface" not in sys.modules and (problem := rpy2_problem()):
         raise RError(problem)
+    search_path = os.environ.get("LD_LIBRARY_PATH")
     try:
         from rpy2 import rinterface
 
@@ -73,6 +75,9 @@ def _start() -> Any:
         if "libstdc++" in str(error):
             remedy = "Use the Python of R's conda environment, or set LD_PRELOAD to the libstdc++.so.6 in it."
         raise RError(f"rpy2 cannot start R ({' '.join(str(error).split())}). {remedy}") from error
+    finally:  # rpy2 puts the system's libraries first, where a child process would find another Python's
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        os.environ.update({} if search_path is None else {"LD_LIBRARY_PATH": search_path})
     return rinterface
 
 
