@@ -93,7 +93,7 @@ def _readers(go, folder, obo):
         path = folder / kind
         path.write_text(header + "".join(lines))
         ours = timed(lambda path=path: gs.read_ontology(annotations=path))
-        peer = _quietly(lambda path=path, reader=reader: reader(str(path)).get_id2gos("BP"))
+        peer = _quietly(lambda path=path, reader=reader: reader(str(path)).get_id2gos("BP", prt=None))
         yield Row(f"read_ontology, {kind}", "function", f"{len(rows):,} annotations", ours, "goatools", peer)
     gmt = DATA / "go" / "enrichr.GO_Biological_Process_2021.gmt"
     yield Row("read_ontology, GMT", "function", "6,036 sets", timed(lambda: gs.read_ontology(gmt)))

@@ -206,7 +206,9 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
                 "threshold": self.thresholds_,
                 "n_genes": self.n_genes_,
                 "cv_error": self.cv_error_,
-                "log_likelihood": log_softmax(scores, axis=1)[:, codes, np.arange(len(rows))].mean(axis=1)[on_path],
+                "log_likelihood": [
+                    log_softmax(scores[at], axis=0)[codes, np.arange(len(rows))].mean() for at in on_path
+                ],
                 **{f"error_{name}": by_class[:, k] for k, name in enumerate(data.classes)},
             }
         )
