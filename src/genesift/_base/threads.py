@@ -5,7 +5,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -53,19 +53,27 @@ class _SerialBlas:
     def reset(self) -> None:
         self.lock = threading.Lock()
         self.holders = 0
-        self.limits = ExitStack()
+        self.limits: Any = None
 
     def __enter__(self) -> None:
         with self.lock:
             if self.holders == 0:
-                self.limits.enter_context(_native_pools(len(sys.modules))[0].limit(limits=1))
+                self.limits = _native_pools(len(sys.modules))[0].limit(limits=1)
+                self._hand_over()
             self.holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.holders = max(self.holders - 1, 0)
-            if self.holders == 0:
-                self.limits.close()
+            if self.holders == 0 and self.limits is not None:
+                self.limits.restore_original_limits()
+                self._hand_over()
+
+    @staticmethod
+    def _hand_over() -> None:
+        """threadpoolctl obeys only the thread that last set a limit, until that thread leaves a ``with`` block."""
+        with _native_pools(len(sys.modules))[0].limit(limits=None):
+            pass
 
 
 serial_blas = _SerialBlas()

@@ -18,7 +18,19 @@ import genesift as gs
 from genesift.io.sources import refuse_overwrite
 
 
-@pytest.mark.parametrize("name", ["a.h5ad", "a.zarr", "a.tsv", "a.csv", "a.txt.gz", "a.gct", "a.GCT.gz", "a.RData"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a.h5ad",
+        "a.zarr",
+        "a.tsv",
+        "a.csv",
+        "a.txt.gz",
+        "a.gct",
+        "a.GCT.gz",
+        pytest.param("a.RData", marks=pytest.mark.r),
+    ],
+)
 def test_round_trip(small, tmp_path, name):
     gs.write(small, tmp_path / name)
     back = gs.read(tmp_path / name)
