@@ -42,3 +42,10 @@ def test_stability_is_the_mean_chance_corrected_overlap():
     lists = [{0, 1, 2}, {0, 1, 3}, {0, 4, 5}]
     kuncheva = np.mean([(len(a & b) * 20 - 9) / (3 * 17) for a in lists for b in lists if a is not b])
     assert stability(np.array([3, 2, 1, 1, 1, 1]), 3, 20) == pytest.approx(kuncheva)
+
+
+def test_cross_validated_samples_count_as_half():
+    codes, predicted = np.arange(40) % 2, (np.arange(40) % 2) ^ (np.arange(40) < 10)
+    found = accuracy_summary(codes, predicted, None, 2, cross_validated=True)
+    expected = binomtest(15, 20).proportion_ci(method="wilson")
+    assert (found["accuracy_low"], found["accuracy_high"]) == pytest.approx(tuple(expected))

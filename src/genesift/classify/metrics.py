@@ -9,6 +9,9 @@ from .._base.types import Floats, Ints
 
 #: The normal quantile of 95% intervals.
 Z = 1.959963984540054
+#: Folds share their training samples, so their errors are correlated. On pure noise the variance of a cross-validated
+#: accuracy is up to about this many times that of independent calls.
+_INFLATION = 2.0
 
 
 def wilson(k: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
@@ -39,6 +42,7 @@ def accuracy_summary(
     n_classes: int,
     units: Ints | None = None,
     repeats: Ints | None = None,
+    cross_validated: bool = False,
 ) -> dict[str, Any]:
     """Accuracy, balanced accuracy and AUC (one against the rest, averaged), each with ``_low`` and ``_high``.
 
@@ -46,12 +50,13 @@ def accuracy_summary(
     the balanced accuracy joins the classes' Wilson intervals by Zou and Donner's method. AUC is averaged over repeats.
     """
     units = np.arange(len(codes)) if units is None else units
+    inflation = _INFLATION if cross_validated else 1.0
     present = [k for k in range(n_classes) if (codes == k).any()]
     correct = predicted == codes
     recall = np.array([correct[codes == k].mean() for k in present])
-    sizes = np.array([len(np.unique(units[codes == k])) for k in present])
+    sizes = np.array([len(np.unique(units[codes == k])) for k in present]) / inflation
     low, high = wilson(recall * sizes, sizes)
-    balanced, n = recall.mean(), len(np.unique(units))
+    balanced, n = recall.mean(), len(np.unique(units)) / inflation
     figures = {
         "accuracy": (correct.mean(), *wilson(correct.mean() * n, n)),
         "balanced_accuracy": (

@@ -63,7 +63,7 @@ def _validation(p: Figures, s: Figures) -> str:
     return (
         f"Accuracy was estimated by {kind}{s['n_folds']}-fold cross-validation ({count(s['n_repeats'], 'repeat')})"
         f"{groups}, with all preprocessing, gene selection and tuning redone in each training fold. The 95% intervals "
-        "are score intervals that count each sample, or group, once."
+        "are score intervals that count each sample, or group, as half, to allow for folds sharing training samples."
     )
 
 

@@ -117,7 +117,9 @@ def cross_validate(
     }
     units = result.rows if data.groups is None else data.groups[result.rows]
     summary = data.summary | {"n_folds": int(result.folds.max()) + 1, "n_repeats": n_repeats}
-    summary |= accuracy_summary(codes, calls.predicted, calls.scores, len(data.classes), units, result.repeats)
+    summary |= accuracy_summary(
+        codes, calls.predicted, calls.scores, len(data.classes), units, result.repeats, cross_validated=True
+    )
     if calls.staged is not None:
         curve = validation.error_by_size(calls.staged, codes, result.repeats)
         tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | {f"cv_{name}": x for name, x in curve.items()})

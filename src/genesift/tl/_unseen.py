@@ -18,10 +18,17 @@ def calls_table(samples: pd.Index, codes: Ints, probabilities: Floats, classes: 
 
 
 def accuracy_of(calls: pd.DataFrame, source: str, units: Any = None) -> dict[str, Any]:
-    """The accuracy of the likeliest class, over the calls that have a label. ``units`` are their patients."""
+    """The accuracy of the likeliest class, over the calls that have a label. Outer folds give their ``units``."""
     known = calls[calls["label"].notna()]
     if known.empty:
         return {}
     p = known.filter(regex="^p_").to_numpy()
-    figures = accuracy_summary(known["label"].cat.codes.to_numpy(np.int64), p.argmax(axis=1), p, p.shape[1], units)
+    figures = accuracy_summary(
+        known["label"].cat.codes.to_numpy(np.int64),
+        p.argmax(axis=1),
+        p,
+        p.shape[1],
+        units,
+        cross_validated=units is not None,
+    )
     return {"accuracy_from": source, "n_unseen": len(known), **figures}
