@@ -11,10 +11,10 @@ from scipy import sparse
 
 from .._base.errors import InputError, check_count
 from .._base.jit import jit
-from .._base.threads import slices, thread_map
+from .._base.threads import thread_map
 from .._base.types import Array, Floats, Ints, Matrix
 from ..stats.folds import Fold, make_folds
-from ..stats.matrix import BLOCK_VALUES, filled, read_only, row_blocks, take_columns, to_dense
+from ..stats.matrix import multiply, read_only, row_blocks, take_columns
 from ..stats.moments import class_moments
 
 _NO_INDEX = read_only(np.zeros(0, np.int64))
@@ -311,9 +311,5 @@ def linear_scores(X: Matrix, columns: Ints, mean: Floats, weights: Any) -> Float
     if len(columns):
         for rows, block in row_blocks(X):
             values = take_columns(block, columns)
-            values = values.tocsr() if sparse.issparse(values) else values
-            parts = slices(values.shape[0], 4 * BLOCK_VALUES * values.shape[0] // max(values.size, 1))
-            product[rows] = np.concatenate(
-                thread_map(lambda part, values=values: to_dense(filled(values[part], mean) @ weights), parts)  # type: ignore[misc]
-            )
+            product[rows] = multiply(values.tocsr() if sparse.issparse(values) else values, weights, mean)
     return product - mean @ weights

@@ -191,7 +191,7 @@ def map_gene_blocks(
     return thread_map(call, slices(X.shape[1], width or max(BLOCK_VALUES // X.shape[0], 64)))
 
 
-def multiply(X: Matrix, weights: Floats, fill: Floats) -> Floats:
+def multiply(X: Matrix, weights: Matrix, fill: Floats) -> Floats:
     """``X @ weights`` in float64, with ``fill[gene]`` in place of missing values and no dense copy of ``X``."""
     product = np.empty((X.shape[0], *weights.shape[1:]))
     for rows, block in row_blocks(X):
@@ -201,7 +201,7 @@ def multiply(X: Matrix, weights: Floats, fill: Floats) -> Floats:
         else:
             parts = slices(block.shape[0], 4 * BLOCK_VALUES * block.shape[0] // max(block.size, 1))
             product[rows] = np.concatenate(
-                thread_map(lambda part, block=block: filled(block[part], fill) @ weights, parts)  # type: ignore[misc]
+                thread_map(lambda part, block=block: to_dense(filled(block[part], fill) @ weights), parts)  # type: ignore[misc]
             )
     return product
 
