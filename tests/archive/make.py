@@ -1,4 +1,4 @@
-"""Archive what this release stores, in a folder named for the format version: ``python tests/archive/make.py``.
+"""Archive what this release stores, in folders named for the format version: ``python tests/archive/make.py``.
 
 Run it once for each new format version. An existing archive is never rewritten: it stands for users' files.
 """
@@ -29,9 +29,42 @@ def simulated():
     return adata, {f"set {k}": list(adata.var_names[10 * k : 10 * k + 10]) for k in range(6)}, promoters
 
 
-def main():
-    folder = Path(__file__).with_name(f"v{FORMAT_VERSION}")
-    folder.mkdir()
+def save_models(adata, folder):
+    models = {key: gs.get.model(adata, key) for key in gs.get.results(adata)}
+    for key, model in models.items():
+        gs.save_model(model, folder / f"{key}.genesift")
+    return models
+
+
+def save_results(adata, models, folder):
+    gs.write(adata, folder / "results.h5ad")
+    tables = {
+        key: {name: [len(t := gs.get.table(adata, key, name)), *t.columns] for name in gs.get.table_names(adata, key)}
+        for key in gs.get.results(adata)
+    }
+    probabilities = {key: model.predict_proba(adata.to_df())[:, 0].tolist() for key, model in models.items()}
+    (folder / "expected.json").write_text(json.dumps({"tables": tables, "probabilities": probabilities}) + "\n")
+
+
+def counts_of_three_classes(folder):
+    """What the first study leaves out: counts, more classes, patients, test sets and the rarer options."""
+    adata, sets, _ = simulated()
+    adata = AnnData(np.nan_to_num(adata.X).round(), adata.obs, adata.var)
+    adata.obs["status"] = np.repeat(["BCR/ABL", "T", "control"], [8, 8, 24])
+    adata.obs["patient"] = np.arange(40) // 2
+    scale, test = gs.pp.AutoScale(), adata[::3].copy()
+    test.X += 1
+    best_probes = [scale, gs.pp.Impute("median"), gs.pp.CollapseProbes(list("ABCDEFGHIJ" * 6))]
+    gs.tl.fit_signature(adata, "status", "ttest", groups="patient", test=test, preprocess=scale, key_added="plr")
+    gs.tl.fit_signature(adata, "status", "ks", "svm", preprocess=best_probes, key_added="svm")
+    gs.tl.fit_signature(adata, "status", "fisher", "svm_rbf", 5, preprocess=scale, key_added="svm_rbf")
+    gs.tl.shrunken_centroids(adata, "status", test=test, preprocess=scale, hetero="control", min_gap=0.5)
+    gs.tl.stam(adata, "status", ontology=sets, groups="patient", outer_cv=2, preprocess=scale)
+    gs.tl.stam(adata, "status", ontology=sets, positive="T", test=test, preprocess=scale, key_added="one_class")
+    save_results(adata, save_models(adata, folder), folder)
+
+
+def every_tool(folder):
     adata, sets, promoters = simulated()
     pp, log = gs.pp, {"layer": "log"}
     steps = [
@@ -46,9 +79,7 @@ def main():
     gs.tl.fit_signature(adata, "status", gs.GeneSelector("ks"), "svm_rbf", preprocess=steps, key_added="svm_rbf")
     gs.tl.shrunken_centroids(adata, "status", preprocess=[pp.Log(), gs.GeneSelector("fisher", 30)], permutations=5)
     gs.tl.stam(adata, "status", ontology=sets, preprocess=pp.Log())
-    models = {key: gs.get.model(adata, key) for key in gs.get.results(adata)}
-    for key, model in models.items():
-        gs.save_model(model, folder / f"{key}.genesift")
+    models = save_models(adata, folder)
     gs.tl.predict(adata, models["stam"], groupby="status")
     gs.tl.rank_genes(adata, "status", **log)
     gs.tl.cluster_purity(adata, "status", "ttest", max_genes=5, **log)
@@ -65,15 +96,12 @@ def main():
     gs.tl.find_motifs(adata, "cluster", promoters)
     gs.tl.scan_motifs(adata, "cluster", promoters, "ACGCGT")
     gs.tl.motif_coherence(adata, "ACGCGT", promoters, **log)
-    gs.write(adata, folder / "results.h5ad")
-
-    tables = {
-        key: {name: [len(t := gs.get.table(adata, key, name)), *t.columns] for name in gs.get.table_names(adata, key)}
-        for key in gs.get.results(adata)
-    }
-    probabilities = {key: model.predict_proba(adata.to_df())[:, 0].tolist() for key, model in models.items()}
-    (folder / "expected.json").write_text(json.dumps({"tables": tables, "probabilities": probabilities}) + "\n")
+    save_results(adata, models, folder)
 
 
 if __name__ == "__main__":
-    main()
+    for name, make in (f"v{FORMAT_VERSION}", every_tool), (f"v{FORMAT_VERSION}_counts", counts_of_three_classes):
+        folder = Path(__file__).with_name(name)
+        if not folder.exists():
+            folder.mkdir()
+            make(folder)

@@ -10,9 +10,9 @@ import genesift as gs
 from genesift.get._results import FORMAT_VERSION
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=[f"v{n}{study}" for n in range(1, FORMAT_VERSION + 1) for study in ("", "_counts")])
 def archive(request):
-    folder = Path(__file__).with_name(f"v{request.param}")
+    folder = Path(__file__).with_name(request.param)
     return folder, gs.read(folder / "results.h5ad"), json.loads((folder / "expected.json").read_text())
 
 
@@ -38,6 +38,6 @@ def test_models(archive):
 
 def test_a_newer_format_is_refused(archive):
     adata = archive[1]
-    adata.uns["rank_genes"]["genesift_format"] = FORMAT_VERSION + 1
+    adata.uns["stam"]["genesift_format"] = FORMAT_VERSION + 1
     with pytest.raises(gs.InputError, match="Upgrade genesift"):
-        gs.get.table(adata, "rank_genes")
+        gs.get.table(adata, "stam")
