@@ -1,37 +1,34 @@
-"""The files that this process has read, so that none is overwritten by accident."""
+"""An AnnData remembers the files that it came from, so that writing it overwrites none of them by accident."""
 
+import hashlib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from anndata import AnnData
 
 from .._base.errors import InputError
 from .._base.types import FilePath
 
-Identity = tuple[int, int, int]
-
-_read: set[Identity] = set()
-_written: set[Identity] = set()
+#: The key in ``uns``, which is the one place that copies and subsets keep.
+SOURCES = "genesift_sources"
 
 
-def _identity(path: FilePath) -> Identity:
+def _mark(path: FilePath) -> str:
+    """Tell a file under any of its names, without revealing one: other libraries save ``uns`` whole."""
     status = Path(path).expanduser().stat()
-    return status.st_dev, status.st_ino, status.st_mtime_ns
+    return hashlib.sha256(f"{status.st_dev} {status.st_ino} {status.st_mtime_ns}".encode()).hexdigest()[:16]
 
 
 def note_inputs(adata: AnnData, paths: Iterable[FilePath]) -> None:
-    found = set(map(_identity, paths))
-    _read.update(found)
-    adata._genesift_inputs = found
+    adata.uns[SOURCES] = " ".join(map(_mark, paths))
 
 
-def note_output(path: FilePath) -> None:
-    _written.add(_identity(path))
+def uns_to_save(adata: AnnData) -> dict[str, Any]:
+    """``uns`` without the marks, which mean nothing on another computer."""
+    return {key: value for key, value in adata.uns.items() if key != SOURCES}
 
 
 def check_not_input(adata: AnnData, path: FilePath) -> None:
-    """Refuse the files that ``adata`` came from, and any other that was read here but not made here."""
-    if Path(path).expanduser().exists() and _identity(path) in (_read - _written) | getattr(
-        adata, "_genesift_inputs", set()
-    ):
+    if Path(path).expanduser().exists() and _mark(path) in adata.uns.get(SOURCES, ""):
         raise InputError(f"{path} was read as an input. Write to another name, or give overwrite_input=True.")

@@ -9,7 +9,7 @@ from .._base.errors import GenesiftError, InputError, check_choice
 from .._base.log import logger
 from .._base.types import FilePath, Matrix
 from ..stats.matrix import as_matrix
-from ._inputs import check_not_input, note_output
+from ._inputs import check_not_input
 from .delimited import write_matrix
 from .gct import cls_beside, write_gct
 from .h5ad import write_h5ad, write_zarr
@@ -54,7 +54,7 @@ def write(
     spreadsheet
         For a table: also guard ids that a spreadsheet would rewrite, such as ``SEPT9``. Formulas always are.
     overwrite_input
-        Allow ``path`` to be a file that :func:`read` has read.
+        Allow ``path`` to be a file that :func:`read` made ``adata`` from.
     **r_options
         For R files: passed to ``genesift.io.r.write_r``.
 
@@ -102,6 +102,4 @@ def write(
         raise InputError(
             f"{path} could not be written ({cause}). An earlier file of that name is unchanged."
         ) from error
-    for output in outputs:
-        note_output(output)
     logger.info("Wrote %s: %s samples x %s genes", target.name, f"{adata.n_obs:,}", f"{adata.n_vars:,}")

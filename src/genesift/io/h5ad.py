@@ -16,6 +16,7 @@ from anndata import AnnData
 from .._base.errors import InputError, listing, warn
 from .._base.files import atomic_path
 from .._base.types import FilePath
+from ._inputs import uns_to_save
 from .tables import names
 
 MAX_DEPTH = 32
@@ -136,7 +137,8 @@ def _storable(value: Any) -> Any:
 def _fill(root: Any, adata: AnnData) -> None:
     root.attrs.update({"encoding-type": "anndata", "encoding-version": "0.1.0"})
     for slot in ("X", *_SLOTS):
-        if (value := getattr(adata, slot)) is not None:
+        value = uns_to_save(adata) if slot == "uns" else getattr(adata, slot)
+        if value is not None:
             anndata.io.write_elem(root, slot, _storable(value))
     if adata.raw is not None:
         anndata.io.write_elem(root, "raw", _storable({"X": adata.raw.X, "var": adata.raw.var, "varm": adata.raw.varm}))

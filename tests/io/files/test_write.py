@@ -15,6 +15,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import genesift as gs
+from genesift.io.r import read_r
 from genesift.io.sources import refuse_overwrite
 
 
@@ -213,6 +214,21 @@ def test_inputs_are_not_overwritten(save, tmp_path):
     assert matrix.read_text() == text
     gs.write(adata[:1], matrix, overwrite_input=True)
     assert gs.read(matrix).shape == (1, 1)
+
+
+@pytest.mark.parametrize("name", ["shared.h5ad", "shared.rds"])
+def test_the_memory_of_inputs_holds_no_path_and_is_not_saved(save, tmp_path, name):
+    adata = gs.read(save("gene,a,b\nA,1,2\n", "private.csv"))
+    assert "private" not in str(adata.uns)
+    gs.write(adata, tmp_path / name)
+    assert not (anndata.read_h5ad if name.endswith("h5ad") else read_r)(tmp_path / name).uns.get("genesift_sources")
+
+
+def test_an_output_may_be_written_again_after_a_look_at_it(small, tmp_path):
+    gs.write(small, tmp_path / "out.tsv")
+    gs.read(tmp_path / "out.tsv")
+    gs.write(small[:1], tmp_path / "out.tsv")
+    assert gs.read(tmp_path / "out.tsv").n_obs == 1
 
 
 def test_a_folder_that_is_no_store_is_not_replaced(small, tmp_path):

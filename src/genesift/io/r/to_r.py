@@ -11,6 +11,7 @@ from anndata.utils import make_index_unique
 from scipy import sparse
 
 from ..._base.errors import InputError, check_choice
+from .._inputs import uns_to_save
 from . import ranges
 from .from_r import EXPERIMENT, ORIGIN, PROTOCOL
 from .matrices import matrix_to_r
@@ -54,7 +55,7 @@ class _Packer:
     def __init__(self, adata: AnnData, r_class: str, lost: Losses) -> None:
         self.adata, self.lost, self.notes = adata, lost, origin(adata)
         self.is_eset = r_class == "ExpressionSet"
-        self.uns = {key: value for key, value in adata.uns.items() if key != ORIGIN}
+        self.uns = {key: value for key, value in uns_to_save(adata).items() if key != ORIGIN}
         self.frames: dict[str, pd.DataFrame] = {}
         self.names: dict[str, Any] = {}
         for axis in ("obs", "var"):
