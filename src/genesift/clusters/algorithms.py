@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from .hierarchy import LINKAGES, agglomerate
 from .kmeans import kmeans_each, refine
 from .profiles import Profiles, z_scores
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 #: "hierarchical" is average linkage, as in clValid.
 METHODS = ("kmeans", *LINKAGES, "hierarchical", "gmm")
 METRICS = ("euclidean", "correlation")
@@ -20,7 +23,7 @@ METRICS = ("euclidean", "correlation")
 MAX_TREE_OBJECTS = 60_000
 
 
-def check_cluster_counts(counts: Sequence[Any], profiles: Profiles, spare: int = 0) -> list[int]:
+def check_cluster_counts(counts: Sequence[int], profiles: Profiles, spare: int = 0) -> list[int]:
     """Return numbers of clusters, sorted, that leave at least ``spare`` objects over."""
     checked = sorted({check_count("n_clusters", count) for count in counts})
     if not checked:
@@ -72,7 +75,7 @@ def _mixture(X: Floats, start: Ints, n_clusters: int) -> Ints:
 class Algorithm:
     """A method, by name or as a scikit-learn clusterer, with its distance."""
 
-    method: Any = "kmeans"
+    method: "str | BaseEstimator" = "kmeans"
     metric: str = "euclidean"
     n_init: int = 10
 
@@ -98,7 +101,7 @@ class Algorithm:
     @property
     def count_parameter(self) -> str | None:
         """The parameter that sets the number of clusters, if there is one."""
-        settings = {"n_clusters": 0} if self.named else self.method.get_params()
+        settings = {"n_clusters": 0} if isinstance(self.method, str) else self.method.get_params()
         return next((name for name in ("n_clusters", "n_components") if settings.get(name) is not None), None)
 
     def view(self, profiles: Profiles) -> Profiles:

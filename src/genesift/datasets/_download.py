@@ -1,8 +1,8 @@
 """The current Gene Ontology, downloaded once and cached."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from .._base.errors import InputError, listing
 from .._base.files import atomic_path
@@ -47,7 +47,7 @@ def download_go(
     refresh: bool = False,
     cache_dir: FilePath | None = None,
     url: str = "https://current.geneontology.org",
-    **options: Any,
+    **options: int | str | Iterable[str] | None,
 ) -> Ontology:
     """Download the current Gene Ontology with a species' annotations. Later calls read the cached files.
 
@@ -88,4 +88,4 @@ def download_go(
             whole = read_ontology(*(draft / file for file in files))
         if not options:
             return whole
-    return read_ontology(*(folder / file for file in files), **options)
+    return read_ontology(*(folder / file for file in files), **options)  # type: ignore[arg-type]

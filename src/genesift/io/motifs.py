@@ -3,9 +3,9 @@
 import re
 from io import StringIO
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from Bio import motifs
 
 from .._base.errors import InputError
 from .._base.types import FilePath
@@ -18,13 +18,11 @@ _MEME_HEADER = "MEME version 4\nALPHABET= ACGT\nBackground letter frequencies\nA
 _SITES = 1_000_000
 
 
-def _parse(text: str, kind: str) -> list[Any]:
-    from Bio import motifs
-
+def _parse(text: str, kind: str) -> list[motifs.Motif]:
     return list(motifs.parse(StringIO(text), kind, strict=False))
 
 
-def _motif(name: str, parsed: Any) -> Motif:
+def _motif(name: str, parsed: motifs.Motif) -> Motif:
     return Motif(name, np.array([parsed.counts[base] for base in BASES], dtype=np.float64).T)
 
 

@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import log
-from typing import Any
 
 import numpy as np
 
@@ -59,7 +58,7 @@ class Discovery:
         return self.sites.scores >= self.threshold
 
 
-def check_width(width: Any) -> tuple[int, int]:
+def check_width(width: int | Sequence[int]) -> tuple[int, int]:
     """One width, or the narrowest and the widest, as a range."""
     limits = [check_count("width", limit, SHORTEST_PATTERN) for limit in np.atleast_1d(width).tolist()]
     if len(limits) not in (1, 2) or not limits[0] <= limits[-1] <= WIDEST:

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import special
 
 from .._base.errors import check_choice, warn
 from .._base.seeds import child_seeds
-from .._base.types import Bools, Floats, Ints
+from .._base.types import Array, Bools, Floats, Ints
 from .sequences import Markov, Sequences
 
 #: With fewer other promoters than these, a cluster is compared with the next wider background.
@@ -19,7 +18,7 @@ _SIMULATED = 2000
 _LENGTH_TOLERANCE = 0.1
 
 
-def _log_choose(n: Any, k: Any) -> Floats:
+def _log_choose(n: int, k: Ints) -> Floats:
     return special.gammaln(n + 1) - special.gammaln(k + 1) - special.gammaln(n - k + 1)
 
 
@@ -47,7 +46,7 @@ class Comparison:
     matched_on: str
     strata: list[tuple[Ints, Ints]]
 
-    def counts(self, carries: Bools) -> dict[str, Any]:
+    def counts(self, carries: Bools) -> dict[str, Array | int]:
         """The two-by-two table of each row of ``carries`` (motifs x promoters)."""
         overlap = carries[:, self.cluster].sum(axis=1)
         n_carriers = overlap + carries[:, self.controls].sum(axis=1)
@@ -60,16 +59,16 @@ class Comparison:
             "fold_enrichment": overlap / len(self.cluster) * n_background / np.maximum(n_carriers, 1),
         }
 
-    def describe(self, carries: Bools, log_p: Floats | float) -> dict[str, Any]:
+    def describe(self, carries: Bools, log_p: Floats | float) -> dict[str, object]:
         """The columns that report a test."""
-        return self.counts(carries) | {"p_value": np.exp(log_p), "control": self.control, "matched_on": self.matched_on}
+        return dict(self.counts(carries), p_value=np.exp(log_p), control=self.control, matched_on=self.matched_on)
 
     def plain_log_p(self, carries: Bools) -> Floats:
         """The logarithm of the upper hypergeometric tail."""
-        table = self.counts(carries)
-        totals, index = np.unique(table["n_carriers"], return_inverse=True)
-        chance = _log_hypergeometric(totals, table["n_cluster"], table["n_background"])
-        return _log_tail(chance[index], table["n_overlap"])
+        overlap = carries[:, self.cluster].sum(axis=1)
+        totals, index = np.unique(overlap + carries[:, self.controls].sum(axis=1), return_inverse=True)
+        chance = _log_hypergeometric(totals, len(self.cluster), len(self.cluster) + len(self.controls))
+        return _log_tail(chance[index], overlap)
 
     def log_p(self, carries: Bools) -> Floats:
         """The larger of the plain p-value and the exact one within strata, as a logarithm."""

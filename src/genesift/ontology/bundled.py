@@ -1,12 +1,12 @@
 """The Gene Ontology and the human annotations that ship with the package."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from .._base.errors import InputError
 from .._base.files import shipped
@@ -15,7 +15,7 @@ from .genes import Genes
 from .graph import Ontology, incidence
 
 
-def bundled_table(name: str) -> Any:
+def bundled_table(name: str) -> pa.Table:
     """A table of the bundled data, as an Arrow table."""
     from pyarrow import parquet
 
@@ -58,7 +58,7 @@ def bundled_human_go() -> Ontology:
     return replace(graph, genes=Genes(symbols, kinds), annotations=incidence(rows, genes, (len(graph), len(symbols))))
 
 
-def as_ontology(source: Any) -> Ontology:
+def as_ontology(source: Ontology | Mapping[str, Iterable[object]] | None) -> Ontology:
     """An ontology as given, the bundled one for None, or a flat one for a dict of gene sets."""
     if source is None:
         return bundled_human_go()

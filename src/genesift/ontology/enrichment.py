@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from scipy import sparse
 from .._base.errors import InputError, check_count
 from .._base.types import Array, Floats, Ints
 from ..stats.testing import fdr
-from .matching import GeneMatch
+from .graph import GeneMatch
 from .overrepresentation import checked_test, exact_p_values, p_values
 
 #: The level at which results are counted as significant.
@@ -54,7 +53,7 @@ class Clusters:
         return np.bincount(self._columns[self.match.annotated])
 
     @cached_property
-    def probes(self) -> Any:
+    def probes(self) -> sparse.csr_array:
         """A CSR array, clusters x background genes: how many of a gene's columns the cluster has."""
         inside = self.match.annotated & (self.codes >= 0)
         if not inside.any():
@@ -73,7 +72,7 @@ class _ProbeBias:
     drawn from each would give. It is 1 if the probes of a gene always go together.
     """
 
-    def __init__(self, n_probes: Ints, terms_by_gene: Any) -> None:
+    def __init__(self, n_probes: Ints, terms_by_gene: sparse.csc_array) -> None:
         self.n_probes, self.strata = n_probes, np.minimum(n_probes, _MOST_PROBES) - 1
         self.sizes = np.bincount(self.strata, minlength=_MOST_PROBES)
         several = n_probes.max() > 1
@@ -104,7 +103,7 @@ def _conservative(p: Floats, k: Ints, n: int, sizes: Ints, total: int, odds: Flo
     return np.maximum(p, exact)
 
 
-def _gene_lists(shared: Any, symbols: Array) -> list[str]:
+def _gene_lists(shared: sparse.csc_array, symbols: Array) -> list[str]:
     lists = pa.ListArray.from_arrays(shared.indptr, pa.array(symbols, pa.string()).take(shared.indices))
     return compute.binary_join(lists, ", ").to_pylist()
 
@@ -171,7 +170,7 @@ def enrichment(
     return pd.DataFrame(columns, copy=False)
 
 
-def enrichment_summary(clusters: Clusters, table: pd.DataFrame) -> dict[str, Any]:
+def enrichment_summary(clusters: Clusters, table: pd.DataFrame) -> dict[str, str | float]:
     """The single figures of an enrichment."""
     found = (table["q_value"].to_numpy() < LEVEL) & (table["fold_enrichment"].to_numpy() > 1)
     return clusters.match.summary | {

@@ -1,11 +1,10 @@
 """The genes of an ontology, and finding them under any of their names."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,7 @@ _DECORATED = re.compile(r"(ENS[A-Z]*\d+)\.\d+(?:_PAR_Y)?|(\d+)\.0", re.IGNORECAS
 _MISSING = {"", "NA", "nan", "<NA>", "None", "-", "---"}
 
 
-def tidy_ids(ids: Any) -> Array:
+def tidy_ids(ids: Iterable[object]) -> Array:
     """Gene ids as text without spaces around them or an Ensembl version; a missing one is the empty string."""
     if isinstance(ids, str | bytes) or not isinstance(ids, Iterable) or getattr(ids, "ndim", 1) != 1:
         raise InputError(f"The gene ids are given as a {type(ids).__name__}. Give a list of ids, one for each gene.")
@@ -41,7 +40,7 @@ class Genes:
     ids: Mapping[str, tuple[Array, Ints]]
 
     @classmethod
-    def named(cls, names: Any, kind: str = "id") -> tuple["Genes", Ints]:
+    def named(cls, names: Collection[object], kind: str = "id") -> tuple["Genes", Ints]:
         """The distinct genes of a list that has one kind of id, and the position of each entry: -1 if it is blank.
 
         Spellings that differ only by letter case are one gene.

@@ -4,21 +4,22 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 
 from .._base.errors import InputError, listing, warn
+from .._base.log import logger
 from .._base.types import Array, Bools, Ints
 from .genes import Genes
-from .matching import GeneMatch, match_genes
+from .matching import match_genes
 
 _SHORT_NAMESPACES = {"bp": "biological_process", "mf": "molecular_function", "cc": "cellular_component"}
 
 
-def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Any:
+def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> sparse.csr_array:
     """A boolean CSR array that is true at the given places, which may repeat."""
     places = rows.astype(np.int32), columns.astype(np.int32)
     return sparse.csr_array((np.ones(len(rows), dtype=bool), places), shape=shape)
@@ -92,18 +93,18 @@ class Ontology:
     edges: Ints
     relations: Array
     genes: Genes
-    annotations: Any
+    annotations: sparse.csr_array
     replaced: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     release: str = ""
 
     @classmethod
     def from_arrays(
         cls,
-        ids: Any,
-        names: Any,
-        namespaces: Any,
+        ids: ArrayLike,
+        names: ArrayLike,
+        namespaces: ArrayLike,
         edges: Ints,
-        relations: Any,
+        relations: ArrayLike,
         replaced: Mapping[str, tuple[str, ...]] | None = None,
         release: str = "",
     ) -> "Ontology":
@@ -123,7 +124,7 @@ class Ontology:
         cls,
         terms: Mapping[str, str] | Iterable[str],
         edges: Iterable[tuple[str, str]],
-        annotations: Mapping[str, Iterable[Any]],
+        annotations: Mapping[str, Iterable[object]],
     ) -> "Ontology":
         """Build an ontology from term ids (or ids and names), (child, parent) pairs, and each term's genes."""
         names = dict(terms) if isinstance(terms, Mapping) else {term: term for term in terms}
@@ -144,11 +145,11 @@ class Ontology:
         return graph.annotate(known, codes, np.repeat(np.array(list(members), dtype=object), sizes))
 
     @classmethod
-    def from_sets(cls, sets: Mapping[str, Iterable[Any]]) -> "Ontology":
+    def from_sets(cls, sets: Mapping[str, Iterable[object]]) -> "Ontology":
         """Build a flat collection from the name and the genes of each set."""
         return cls.from_tables(list(sets), [], sets)
 
-    def annotate(self, genes: Genes, codes: Ints, term_ids: Any, source: str = "The annotations") -> "Ontology":
+    def annotate(self, genes: Genes, codes: Ints, term_ids: Array, source: str = "The annotations") -> "Ontology":
         """These terms with other genes: gene ``codes[i]`` belongs to ``term_ids[i]``, or to what replaced that."""
         entries, distinct = pd.factorize(np.asarray(term_ids, dtype=object)[codes >= 0])
         if not len(distinct):
@@ -180,7 +181,7 @@ class Ontology:
     def __deepcopy__(self, memo: object) -> "Ontology":
         return self
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """Send no caches to other processes."""
         return Ontology, tuple(getattr(self, name) for name in self.__dataclass_fields__)
 
@@ -201,7 +202,7 @@ class Ontology:
         return np.bincount(self.annotations.indices, minlength=len(self.genes)) > 0
 
     @cached_property
-    def ancestors(self) -> Any:
+    def ancestors(self) -> sparse.csr_array:
         """A boolean CSR array, terms x terms: each row marks the term and all those above it."""
         parents = incidence(self.edges[:, 0], self.edges[:, 1], (len(self), len(self)))
         itself = sparse.eye_array(len(self), dtype=bool, format="csr")
@@ -212,7 +213,7 @@ class Ontology:
         return found
 
     @cached_property
-    def propagated(self) -> Any:
+    def propagated(self) -> sparse.csc_array:
         """A boolean CSC array, terms x genes: each gene is in its own terms and in all those above them."""
         return (self.annotations.T.tocsr() @ self.ancestors).T
 
@@ -271,9 +272,66 @@ class Ontology:
         rows = [self._positions[term] for term in part.ids]
         return replace(part, genes=self.genes, annotations=self.annotations[rows])
 
-    def match(self, gene_ids: Any) -> GeneMatch:
+    def match(self, gene_ids: Iterable[object]) -> "GeneMatch":
         """Find measured genes, given one id for each: of any kind that the annotations have, in any letter case.
 
         Ids may repeat, as for the probes of one gene, or be missing. Next to no match is an error.
         """
-        return match_genes(self, gene_ids)
+        match = GeneMatch(self, *match_genes(self.genes, gene_ids))
+        if not match.annotated.any():
+            roots = listing(self.names[self.roots], 3)
+            raise InputError(f"None of the measured genes is annotated under {roots}. Choose a root higher up.")
+        logger.debug("%d of %d %s ids have a term.", match.annotated.sum(), len(match.ids), match.kind)
+        return match
+
+
+@dataclass(frozen=True, eq=False)
+class GeneMatch:
+    """The columns of a data set, matched to the genes of an ontology."""
+
+    ontology: Ontology
+    #: Each column's id as text, the position of its gene or -1, and the kind of id that matched most.
+    ids: Array
+    genes: Ints
+    kind: str
+
+    @cached_property
+    def annotated(self) -> Bools:
+        """Whether each column has a term."""
+        return np.append(self.ontology.annotated, False)[self.genes]
+
+    @property
+    def coverage(self) -> float:
+        """The share of the columns that have a term."""
+        return float(self.annotated.mean())
+
+    @property
+    def symbols(self) -> Array:
+        """Each column's gene symbol, or else its id."""
+        return np.where(self.genes >= 0, self.ontology.genes.symbols[self.genes], self.ids)
+
+    @property
+    def summary(self) -> dict[str, str | float]:
+        """The figures that every result records about its ontology."""
+        return {
+            "ontology_release": self.ontology.release,
+            "id_kind": self.kind,
+            "n_ids": len(self.ids),
+            "n_annotated": int(self.annotated.sum()),
+            "coverage": self.coverage,
+        }
+
+    @cached_property
+    def direct(self) -> sparse.csr_array:
+        """A boolean CSR array, terms x columns, of the direct annotations."""
+        return self._by_column(self.ontology.annotations)
+
+    @cached_property
+    def propagated(self) -> sparse.csr_array:
+        """A boolean CSR array, terms x columns, of the annotations to each term and to those below it."""
+        return self._by_column(self.ontology.propagated)
+
+    def _by_column(self, by_gene: sparse.sparray) -> sparse.csr_array:
+        matched = np.flatnonzero(self.genes >= 0).astype(np.int32)
+        taken = by_gene.tocsc()[:, self.genes[matched]].tocsr()
+        return sparse.csr_array((taken.data, matched[taken.indices], taken.indptr), (taken.shape[0], len(self.genes)))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer
 
 from .._base.errors import InputError
+from .._base.types import Floats
 from .enrichment import Clusters
 from .genes import Genes
 from .graph import Ontology
@@ -23,9 +23,9 @@ class Words:
     """Each word as a flat term, and how often each gene's text has it (genes x terms)."""
 
     ontology: Ontology
-    counts: Any
+    counts: sparse.csr_matrix
 
-    def tfidf(self, clusters: Clusters, table: pd.DataFrame) -> Any:
+    def tfidf(self, clusters: Clusters, table: pd.DataFrame) -> Floats:
         """For each row of an enrichment, the word's mean TF-IDF weight over the cluster's genes."""
         weights = TfidfTransformer().fit_transform(self.counts[clusters.background])
         sums = (clusters.probes.sign() @ weights).toarray()

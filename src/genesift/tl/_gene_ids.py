@@ -31,7 +31,7 @@ def gene_ids_of(adata: AnnData, ontology: Ontology, gene_ids: Any = None) -> tup
     if gene_ids is None:
         columns = {str(name): values for name, values in adata.var.items() if may_hold_ids(str(name), values)}
         candidates = {"var_names": adata.var_names} | columns
-        best = best_ids(ontology, candidates)
+        best = best_ids(ontology.genes, candidates)
         logger.info("Matching genes to the ontology by %s.", best)
         return best, candidates[best]
     return given_ids(adata, gene_ids)

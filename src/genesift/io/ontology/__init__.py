@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
+from typing import TypeAlias, TypeGuard
 
 import pandas as pd
 
@@ -13,13 +13,14 @@ from ..sources import reading, suffix
 from .associations import file_rows, table_rows
 from .gmt import read_gmt
 from .obo import read_obo
-from .rows import annotated
+from .rows import Filters, annotated
 from .texts import read_texts, read_vocabulary
 
 __all__ = ["load_gene_sets", "read_ontology", "read_texts", "read_vocabulary"]
+Annotations: TypeAlias = FilePath | Ontology | pd.DataFrame | pd.Series | Mapping[str, Iterable[object]]
 
 
-def _is_gmt(source: Any) -> bool:
+def _is_gmt(source: object) -> TypeGuard[FilePath]:
     return isinstance(source, str | PathLike) and suffix(source) == ".gmt"
 
 
@@ -27,21 +28,21 @@ def _terms(obo: FilePath | Ontology | None) -> Ontology:
     return read_obo(obo) if isinstance(obo, str | PathLike) else as_ontology(obo)
 
 
-def _annotate(terms: Ontology, annotations: Any, filters: dict[str, Any]) -> Ontology:
+def _annotate(terms: Ontology, annotations: Annotations, filters: Filters) -> Ontology:
     if isinstance(annotations, Ontology):
         rows, genes = annotations.annotations.nonzero()
         return terms.annotate(annotations.genes, genes, annotations.ids[rows])
     if isinstance(annotations, pd.DataFrame | pd.Series | Mapping):
-        return annotated(terms, table_rows(annotations), "The annotations", **filters)
+        return annotated(terms, table_rows(annotations), "The annotations", filters)
     if not isinstance(annotations, str | PathLike):
         raise InputError(f"annotations is a {type(annotations).__name__}. Give a file, a DataFrame or a dict.")
     with reading(annotations, "annotations (GAF, GPAD, gene2go, id2gos or a table)"):
-        return annotated(terms, file_rows(annotations, filters["taxon"]), str(annotations), **filters)
+        return annotated(terms, file_rows(annotations, filters.taxon), str(annotations), filters)
 
 
 def read_ontology(
     obo: FilePath | Ontology | None = None,
-    annotations: Any = None,
+    annotations: Annotations | None = None,
     *,
     evidence: str | Iterable[str] | None = None,
     exclude_evidence: str | Iterable[str] | None = None,
@@ -77,9 +78,9 @@ def read_ontology(
     >>> go.genes_of("cellular process")
     ['CDC28', 'POL30']
     """
-    filters = {"evidence": evidence, "exclude_evidence": exclude_evidence, "taxon": taxon}
-    gmt: Any = next((source for source in (annotations, obo) if _is_gmt(source)), None)
-    given = [name for name, value in filters.items() if value is not None]
+    filters = Filters(evidence, exclude_evidence, taxon)
+    gmt = next((source for source in (annotations, obo) if _is_gmt(source)), None)
+    given = [name for name, value in filters._asdict().items() if value is not None]
     if given and (gmt is not None or annotations is None or isinstance(annotations, Ontology)):
         raise InputError(f"{given[0]} filters the rows of an annotation file. Give a GAF, GPAD or gene2go file.")
     if gmt is not None:
@@ -91,7 +92,7 @@ def read_ontology(
     return ontology if root is None else ontology.under(root)
 
 
-def load_gene_sets(source: Any) -> Ontology:
+def load_gene_sets(source: Annotations | None) -> Ontology:
     """What :func:`as_ontology` takes, or a GMT file, or annotations to the bundled terms."""
     if isinstance(source, str | PathLike | pd.DataFrame):
         return read_ontology(annotations=source)

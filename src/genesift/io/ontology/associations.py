@@ -2,8 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Iterable, Mapping
 
 import pandas as pd
 import pyarrow as pa
@@ -70,12 +69,12 @@ def _gpad(text: str, version: int) -> Rows:
     return Rows(ids, fields.column(3), fields.column(2 if version == 1 else 1), fields.column(5))
 
 
-def _gene2go(text: str, taxon: Any) -> Rows:
+def _gene2go(text: str, taxon: int | str | None) -> Rows:
     fields = _Fields(text, 5, "gene2go", "" if taxon is None else f"{taxon}\t")
     return Rows({"entrez": fields.column(1)}, *map(fields.column, (2, 4, 3, 0)))
 
 
-def _key(title: Any) -> str:
+def _key(title: Hashable) -> str:
     return re.sub(r"[^a-z0-9]", "", str(title).lower())
 
 
@@ -86,8 +85,8 @@ def _plain_table(text: str, first: str) -> pd.DataFrame:
     titled = any(pattern.fullmatch(_key(cell)) for cell in cells for pattern in (_TERM_TITLE, *_ID_TITLES.values()))
     header = ":" not in first and len(cells) > 1 and (titled or ":" in text)
     if header or cells[0].startswith("GO:"):
-        options: dict[str, Any] = {"sep": separator, "dtype": object, "keep_default_na": False}
-        return pd.read_csv(io.StringIO(text), header=0 if header else None, **options)
+        titles = 0 if header else None
+        return pd.read_csv(io.StringIO(text), sep=separator, header=titles, dtype=object, keep_default_na=False)
     lines = (
         line.replace('"', "").partition(separator) for line in text.splitlines() if not line.startswith(("!", "#"))
     )
@@ -99,10 +98,10 @@ def _plain_table(text: str, first: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["gene", "term", "qualifier"])
 
 
-def _term_column(frame: pd.DataFrame, titles: dict[Any, str]) -> Any:
+def _term_column(frame: pd.DataFrame, titles: dict[Hashable, str]) -> Hashable:
     """The column that most looks like term ids; GO ids and a telling title count for more."""
 
-    def score(name: Any) -> tuple[bool, bool, bool]:
+    def score(name: Hashable) -> tuple[bool, bool, bool]:
         cells = [cell for cell in frame[name].head(2000).explode().dropna().astype(str) if cell]
         return (
             any(cell.lstrip().startswith("GO:") for cell in cells),
@@ -113,7 +112,7 @@ def _term_column(frame: pd.DataFrame, titles: dict[Any, str]) -> Any:
     return max(frame.columns[::-1], key=score)
 
 
-def table_rows(table: pd.DataFrame | pd.Series | Mapping[Any, Any]) -> Rows:
+def table_rows(table: pd.DataFrame | pd.Series | Mapping[str, Iterable[object]]) -> Rows:
     """Annotations from a table, or from each gene's terms. A cell may list several terms."""
     frame = table if isinstance(table, pd.DataFrame) else pd.Series(table, dtype=object).to_frame("term")
     if frame.shape[1] == 1 and not isinstance(frame.index, pd.RangeIndex):
@@ -129,7 +128,7 @@ def table_rows(table: pd.DataFrame | pd.Series | Mapping[Any, Any]) -> Rows:
     listed = [re.split(r"\s*[;,|]\s*|\s+(?=\w+:)", cell) if isinstance(cell, str) else cell for cell in frame[term]]
     terms = pd.Series(listed, dtype=object).explode()
 
-    def column(name: Any) -> pd.Categorical:
+    def column(name: Hashable) -> pd.Categorical:
         cells = terms if name == term else frame[name].iloc[terms.index]
         codes, levels = pd.factorize(cells.astype(object).where(cells.notna(), "").astype(str).to_numpy(dtype=object))
         return pd.Categorical.from_codes(codes, pd.Index(levels, dtype=object))
@@ -142,7 +141,7 @@ def table_rows(table: pd.DataFrame | pd.Series | Mapping[Any, Any]) -> Rows:
     return Rows(ids or {"id": column(next(iter(titles)))}, column(term), *details)
 
 
-def file_rows(path: FilePath, taxon: Any = None) -> Rows:
+def file_rows(path: FilePath, taxon: int | str | None = None) -> Rows:
     """Annotations from a file in any of the formats."""
     text = read_text(path)
     found = _FIRST_ROW.search(text)

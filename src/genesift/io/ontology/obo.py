@@ -3,7 +3,7 @@
 import re
 import tempfile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,9 @@ from ..._base.errors import InputError, listing, warn
 from ..._base.types import FilePath
 from ...ontology import Ontology
 from ..sources import read_text, reading
+
+if TYPE_CHECKING:
+    from goatools.obo_parser import GOTerm
 
 _USED_LINE = re.compile(
     r"\n(\[.*|(?:id|name|namespace|is_a|alt_id|is_obsolete|replaced_by|default-namespace|data-version): .*"
@@ -32,7 +35,7 @@ class _Term(NamedTuple):
     replaced_by: tuple[str, ...]
 
 
-def _term(record: Any) -> _Term:
+def _term(record: "GOTerm") -> _Term:
     if not record.item_id:
         raise InputError("A [Term] has no id. The file may be cut short; download it again.")
     related = record.relationship

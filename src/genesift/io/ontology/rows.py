@@ -1,8 +1,7 @@
 """Annotations as rows, whatever file they came from; their filters; and their genes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,19 +15,24 @@ from ...ontology.genes import Genes, tidy_ids
 _HUMAN = "9606"
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(NamedTuple):
     """Columns of text, an entry for each annotation. Those that the source lacks are None."""
 
     #: A column for each kind of gene id. The first tells genes apart, and "synonym" lists several with ``|``.
     ids: dict[str, pd.Categorical]
     term: pd.Categorical
-    qualifier: Any = None
-    evidence: Any = None
-    taxon: Any = None
+    qualifier: pd.Categorical | None = None
+    evidence: pd.Categorical | None = None
+    taxon: pd.Categorical | None = None
 
 
-def _each(column: pd.Categorical, values: Iterable[Any]) -> Array:
+class Filters(NamedTuple):
+    evidence: str | Iterable[str] | None
+    exclude_evidence: str | Iterable[str] | None
+    taxon: int | str | None
+
+
+def _each(column: pd.Categorical, values: Iterable[object]) -> Array:
     """Spread a value for each category over the rows."""
     return np.array(list(values))[column.codes]
 
@@ -50,7 +54,8 @@ def _taxa(column: pd.Categorical) -> Array:
     return _each(column, (name.split("|")[0].split(":")[-1] for name in column.categories))
 
 
-def _kept(rows: Rows, evidence: Any, exclude_evidence: Any, taxon: Any) -> Bools:
+def _kept(rows: Rows, filters: Filters) -> Bools:
+    evidence, exclude_evidence, taxon = filters
     kept = _each(rows.term, tidy_ids(rows.term.categories) != "")
     if rows.qualifier is not None:
         negated = ("NOT" in name.upper().replace("|", " ").split() for name in rows.qualifier.categories)
@@ -109,9 +114,9 @@ def _with_human_ids(genes: Genes) -> Genes:
     return Genes(symbols, {**genes.ids, **added})
 
 
-def annotated(terms: Ontology, rows: Rows, source: str, evidence: Any, exclude_evidence: Any, taxon: Any) -> Ontology:
+def annotated(terms: Ontology, rows: Rows, source: str, filters: Filters) -> Ontology:
     """The terms with the genes of the rows that pass the filters."""
-    kept = _kept(rows, evidence, exclude_evidence, taxon)
+    kept = _kept(rows, filters)
     logger.info("%s: kept %d of %d annotations.", source, kept.sum(), len(kept))
     genes, codes = _genes({kind: column[kept] for kind, column in rows.ids.items()})
     if rows.taxon is not None:

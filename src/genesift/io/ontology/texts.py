@@ -2,7 +2,6 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -12,7 +11,7 @@ from ..results import read_table
 from ..sources import read_text
 
 
-def read_texts(source: Any) -> pd.Series:
+def read_texts(source: pd.Series | pd.DataFrame | FilePath) -> pd.Series:
     """Texts by gene. In a table, the longest column has the texts, and the index or else the first column the genes."""
     if isinstance(source, pd.Series):
         return source
