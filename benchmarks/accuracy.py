@@ -15,10 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import genesift as gs
-from genesift.classify.metrics import accuracy_summary, stability
-from genesift.classify.validation import outer_folds
 from genesift.selection import METHODS
-from genesift.stats.labels import encode_labels
+from genesift.study import Classes, Study
+from genesift.study.accuracy import accuracy_summary, stability
 
 from .harness import markdown
 from .studies import all_studies
@@ -58,8 +57,8 @@ def main() -> None:
     found, studies = {}, all_studies()
     for study, adata in studies.items():
         gs.pp.auto_scale(adata)
-        labels = encode_labels(adata.obs["label"])
-        folds = outer_folds(5, 5, labels.classes, labels.codes, None, random_state=0)
+        labels = Classes.of(adata.obs["label"])
+        folds = Study.of(adata.X, labels).outer_folds(5, 5, random_state=0)
         for name, model in MODELS.items():
             gs.tl.cross_validate(adata, "label", model, cv=folds)
             found[name, study] = gs.get.summary(adata, "cross_validate")

@@ -9,6 +9,18 @@ ask <- function(x, tool, options, after = NULL) {
 
 run_tool <- function(x, tool, ..., after = NULL) as_result(ask(x, tool, named(...), after))
 
+run_study <- function(x, groupby, ...) {
+  into <- tempfile("results")
+  dir.create(into)
+  on.exit(unlink(into, recursive = TRUE))
+  options <- named(groupby = groupby, ...)
+  answers <- request("run_study", x = study(x), options = options, into = into, main_assay = main_assay(x))$results
+  Map(answers, names(answers), f = function(answer, key) {
+    for (name in list.files(file.path(into, key))) answer[[name]] <- read_bytes(file.path(into, key, name))
+    as_result(answer)
+  })
+}
+
 rank_genes <- function(x, groupby, methods = "fusion", ...) {
   run_tool(x, tool = "rank_genes", groupby = groupby, methods = methods, ...)
 }

@@ -60,6 +60,16 @@ stopifnot(
   close_to(terms$p_value[1], phyper(6, 10, 190, 9, lower.tail = FALSE))
 )
 
+# The standard analysis gives each tool's own result, and they make a report together.
+everything <- run_study(set, "status", selector = "ttest", folds = 3, repeats = 1, ontology = sets, positive = "ill")
+stopifnot(
+  identical(everything$rank_genes$gene, rank_genes(set, "status", "ttest")$gene),
+  everything$stam$term[1] == "set 1",
+  identical(result_table(everything$stam, "calls")$fold, everything$cross_validate$fold),
+  mean(predict(everything$fit_signature, x)$predicted == as.character(y)) > 0.9,
+  any(grepl("Molecular symptoms", readLines(write_report(set, everything, tempfile(fileext = ".html")))))
+)
+
 # Clusters are hclust's, and later steps take a result or plain labels.
 tree <- cutree(hclust(dist(x), "complete"), 3)
 clusters <- cluster(set, 3, method = "complete")

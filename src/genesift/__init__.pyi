@@ -19,5 +19,7 @@ from .io.ontology import read_ontology as read_ontology
 from .ontology import Ontology as Ontology
 from .report import write_report as write_report
 from .selection import GeneSelector as GeneSelector
+from .workflows.clusters import run_clusters as run_clusters
+from .workflows.standard import run as run
 
 __version__: str

@@ -2,7 +2,9 @@
 
 import json
 from pathlib import Path
+from urllib.parse import unquote
 
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
@@ -10,7 +12,7 @@ import genesift as gs
 from genesift.get._results import FORMAT_VERSION
 
 
-@pytest.fixture(params=[f"v{n}{study}" for n in range(1, FORMAT_VERSION + 1) for study in ("", "_counts")])
+@pytest.fixture(params=sorted(folder.name for folder in Path(__file__).parent.glob("v*")))
 def archive(request):
     folder = Path(__file__).with_name(request.param)
     return folder, gs.read(folder / "results.h5ad"), json.loads((folder / "expected.json").read_text())
@@ -23,7 +25,13 @@ def test_results(archive, tmp_path):
         assert gs.get.params(adata, key)
         for name, shape in tables.items():
             table = gs.get.table(adata, key, name)
-            assert [len(table), *table.columns] == shape
+            assert len(table) == shape[0]
+            stored = adata.uns[key]["tables"][name].rename(columns=unquote)
+            assert list(stored.columns) == shape[1:]
+            if name == "calls" and gs.get.results(adata)[key] != "predict":
+                assert list(table.columns[:5]) == ["sample", "repeat", "fold", "label", "predicted"]
+                table = table if "sample" in stored else table.set_index("sample")
+            pd.testing.assert_frame_equal(table[stored.columns], stored, check_index_type=False)
     gs.write_report(adata, tmp_path / "report.html")
     assert "BCR/ABL" in (tmp_path / "report.html").read_text(encoding="utf-8")
 

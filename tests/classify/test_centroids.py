@@ -11,8 +11,8 @@ from sklearn.model_selection import RepeatedStratifiedKFold, TimeSeriesSplit
 from sklearn.utils.estimator_checks import check_estimator
 
 import genesift as gs
-from genesift.classify.shrinkage import shuffled_labels
-from genesift.stats import matrix
+from genesift.study import matrix
+from genesift.study.folds import shuffled_orders
 
 
 def counts(seed=0, n=60, p=80, k=3):
@@ -108,7 +108,7 @@ def test_a_patient_stays_in_one_fold():
 
 def test_shuffles_respect_patients():
     codes, groups = np.array([0, 0, 1, 1, 0, 1, 1, 0, 0]), np.array([0, 0, 1, 1, 2, 2, 3, 3, 4])
-    shuffles = shuffled_labels(codes, groups, 200, 0)
+    shuffles = codes[shuffled_orders(codes, groups, 200, 0)]
     assert_array_equal(shuffles[:, [0, 2]], shuffles[:, [1, 3]])
     assert_array_equal(shuffles[:, [4, 6]], 1 - shuffles[:, [5, 7]])
     assert len(np.unique(shuffles, axis=0)) == 3 * 2 * 2

@@ -29,7 +29,7 @@ def test_logistic_regression_equals_scikit_learn(simulate, classes, C, class_wei
     Z = StandardScaler().fit_transform(X[:, model.genes_])
     expected = LogisticRegression(C=C, class_weight=class_weight, solver="newton-cg", tol=1e-12).fit(Z, y)
     assert_allclose(model.predict_proba(X), expected.predict_proba(Z), atol=1e-6)
-    assert_allclose(model.coef_, expected.coef_, atol=1e-5)
+    assert_allclose(model.weights_, expected.coef_, atol=1e-5)
 
 
 @pytest.mark.parametrize(("classifier", "kernel"), [("svm", "linear"), ("svm_rbf", "rbf")])

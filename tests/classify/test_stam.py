@@ -244,7 +244,7 @@ def test_is_a_scikit_learn_estimator():
         ({"root": "T1000"}, "T1000"),
         ({"gene_ids": [f"x{i}" for i in range(1500)]}, "'x0'.*'g"),
         ({"gene_ids": GENES[:5]}, "one id for each of the 1,500"),
-        ({"positive": "Disease"}, "Did you mean 'disease'"),
+        ({"positive": "disaese"}, "Did you mean 'disease'"),
         ({"delta": -1}, "delta"),
         ({"alpha": 2}, "alpha"),
         ({"permutations": 9}, "significance"),

@@ -32,14 +32,14 @@ FIRST = f"{RUN} --only rank,signature --write h5ad,models,tables"
         (f"{RUN} --only stan", "Did you mean 'stam'"),
         (f"{RUN} --jobs 0", "--jobs"),
         (f"{RUN} --test-samples train_sheet.csv", "--test"),
-        (f"{RUN} --set ranking.x=1", "tool in --set"),
+        (f"{RUN} --set ranking.x=1", "Unknown tool in the settings"),
         (f"{RUN} --only centroids --set shrunken_centroids.offset=1", "offset"),
         (f"run {DATA} --out train.csv", "is a file"),
         ("predict train.csv train.csv", "not a genesift model"),
         ("predict . train.csv", "holds no model"),
         ("clusters train.csv -k 100 --out out", "100"),
-        ("clusters train.csv --reference phase --out out", "--reference"),
-        ("clusters train.csv --motifs train.csv --out out", "--promoters"),
+        ("clusters train.csv --reference phase --out out", "column for reference"),
+        ("clusters train.csv --motifs train.csv --out out", "with promoters"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(refused, study, contents, tmp_path, line, cause):

@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
 
 import genesift as gs
-from genesift.stats.matrix import to_dense
+from genesift.study.matrix import to_dense
 
 CONTAINERS = pytest.mark.parametrize("container", [np.array, sparse.csr_matrix, sparse.csc_matrix])
 

@@ -9,7 +9,7 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.neighbors import KNeighborsClassifier
 
 import genesift as gs
-from genesift.report import methods, results, sections, words
+from genesift.report import answer, results, words  # noqa: F401 (answer declares the sections)
 
 
 class Page(HTMLParser):
@@ -154,7 +154,7 @@ def test_any_result_alone_makes_a_report(annotated, report, undrawn, name, effec
 
 
 def test_every_tool_has_a_section_and_a_sentence():
-    assert set(gs.tl.__all__) == set(results.TOOLS) == set(sections._BUILDERS) == set(methods._SENTENCES)
+    assert set(gs.tl.__all__) == set(results.PARTS)
 
 
 def test_dropped_genes_cost_only_their_figures(annotated, report, undrawn):

@@ -8,12 +8,12 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
-from genesift.stats.matrix import multiply
 from genesift.stats.moments import class_moments
 from genesift.stats.ranks import rank_sums
 from genesift.stats.sparse import csc_block, gene_products
 from genesift.stats.tails import f_tail, ks_tail
 from genesift.stats.testing import fdr, permutation_p
+from genesift.study.matrix import multiply
 
 AWKWARD = [0.0, -0.0, 5e-324, -5e-324, 0.3, 0.1 + 0.2, -0.3, -(0.1 + 0.2), 1.0, np.nan, -np.nan]
 VALUES = st.one_of(st.sampled_from(AWKWARD), st.floats(-1e3, 1e3))

@@ -7,7 +7,8 @@ import pytest
 from scipy import sparse
 
 import genesift as gs
-from genesift.stats import matrix, ranks
+from genesift.stats import ranks
+from genesift.study import matrix
 
 
 @pytest.fixture(autouse=True)

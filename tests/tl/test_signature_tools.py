@@ -17,7 +17,8 @@ from sklearn.svm import SVC
 
 import genesift as gs
 from genesift.classify import signature
-from genesift.classify.validation import fit_model
+from genesift.evaluation import fit_model
+from genesift.study import Classes, Design, Study
 
 QUICK = gs.SignatureClassifier("ttest")
 
@@ -134,7 +135,8 @@ def test_no_patient_is_on_both_sides_of_any_fold(annotated, monkeypatch):
     calls = gs.get.table(adata, "cross_validate")
     assert (calls.groupby(["repeat", calls["sample"].str[:-2]])["fold"].nunique() == 1).all()
     search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1]}, cv=3)
-    assert fit_model(search, adata.X[:, 1:], adata.obs["kind"].to_numpy(), np.tile(np.arange(30), 2)).best_score_ < 0.8
+    study = Study.of(adata.X[:, 1:], Classes.of(adata.obs["kind"]), Design.of(60, adata.obs["patient"]))
+    assert fit_model(search, study).best_score_ < 0.8
 
 
 def test_an_independent_set_is_scored_by_name(annotated):

@@ -1,9 +1,10 @@
 """Errors and warnings. A message names the argument or file, the cause and the remedy."""
 
 import difflib
+import math
 import warnings
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 
 
 class GenesiftError(Exception):
@@ -69,3 +70,11 @@ def check_count(name: str, value: object, minimum: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < minimum:
         raise InputError(f"{name} is {value!r}. Give a whole number of at least {minimum}.")
     return int(value)
+
+
+def check_between(name: str, value: object, low: float, high: float) -> float:
+    """Return an argument that must be a number in a closed range."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
+        bounds = f"of at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} is {value!r}. Give a number {bounds}.")
+    return float(value)

@@ -11,7 +11,8 @@ from scipy import sparse
 from .._base.parallel import parallel_map
 from .._base.threads import slices, thread_map
 from .._base.types import Floats, Ints, Matrix
-from ..stats.matrix import Streamed, map_rows, row_blocks
+from ..study import Classes, Study
+from ..study.matrix import Streamed, map_rows, row_blocks
 from .shrinkage import GeneSets, GeneStatistics, Path, Samples, contrasts, gene_statistics, offsets, standard_errors
 
 #: Samples scored in one call of the kernel.
@@ -30,11 +31,10 @@ def distance_from(X: Matrix, centre: Floats) -> Matrix:
 
 
 @dataclass(frozen=True)
-class Design:
-    """Labelled samples, and the options that every training set of them shares."""
+class Recipe:
+    """A study, and the options that every training set of it shares."""
 
-    X: Matrix
-    codes: Ints
+    study: Study[Classes]
     priors: Floats
     #: f_k times the class's threshold scale.
     factors: Floats
@@ -47,47 +47,46 @@ class Design:
 
     def train(self, trainings: list[Ints]) -> Iterator["Trained"]:
         """Fit each training set. Without ``hetero`` all of them take one read of the matrix."""
-        n_classes = len(self.priors)
-        plain = gene_statistics(self.X, self.codes, n_classes, trainings)
+        plain = gene_statistics(self.study, trainings)
         for at, training in enumerate(trainings):
             if self.normal is None:
                 yield Trained(self, plain, at, None)
             else:
                 centre = plain.mean[at] + plain.difference[at, self.normal]
-                folded = gene_statistics(distance_from(self.X, centre), self.codes, n_classes, [training])
+                folded = gene_statistics(replace(self.study, X=distance_from(self.study.X, centre)), [training])
                 yield Trained(self, folded, 0, centre)
 
 
 class Trained:
     """The unshrunken classifier of one training set."""
 
-    def __init__(self, design: Design, statistics: GeneStatistics, at: int, centre: Floats | None) -> None:
-        self.design, self.statistics, self.at, self.centre = design, statistics, at, centre
-        self.sets = GeneSets.everything(design.X.shape[1])
+    def __init__(self, recipe: Recipe, statistics: GeneStatistics, at: int, centre: Floats | None) -> None:
+        self.recipe, self.statistics, self.at, self.centre = recipe, statistics, at, centre
+        self.sets = GeneSets.everything(recipe.study.X.shape[1])
 
     @cached_property
     def s0(self) -> Floats:
-        given = self.design.s0
-        return offsets(self.statistics.sd[self.at], self.sets, self.design.offset_percent) if given is None else given
+        given = self.recipe.s0
+        return offsets(self.statistics.sd[self.at], self.sets, self.recipe.offset_percent) if given is None else given
 
     @property
     def scale(self) -> Floats:
         return self.statistics.sd[self.at] + self.s0
 
     def contrasts(self, factors: Floats, genes: Ints | slice = slice(None)) -> Floats:
-        return contrasts(self.statistics.difference[self.at][:, genes], self.scale[genes], factors, self.design.sign)
+        return contrasts(self.statistics.difference[self.at][:, genes], self.scale[genes], factors, self.recipe.sign)
 
     def scores(self, X: Matrix, rows: Ints, thresholds: Floats, factors: Floats) -> Floats:
         """Thresholds x classes x samples, for some rows of a matrix in memory."""
         if self.centre is not None:
             X, rows = distance_from(X[rows], self.centre), np.arange(len(rows))
-        path = Path(self.statistics, self.at, self.sets, self.s0, thresholds[None], factors, self.design.sign)
-        return path.scores(Samples.of(X, rows))[0] + np.log(self.design.priors)[:, None]
+        path = Path(self.statistics, self.at, self.sets, self.s0, thresholds[None], factors, self.recipe.sign)
+        return path.scores(Samples.of(X, rows))[0] + np.log(self.recipe.priors)[:, None]
 
 
 def held_out_scores(models: list[Trained], tests: list[Ints], thresholds: Floats, factors: Floats) -> Floats:
     """Each model's scores for its test samples, joined: thresholds x classes x samples. One read of the matrix."""
-    X = models[0].design.X
+    X = models[0].recipe.study.X
     ends = np.cumsum([len(test) for test in tests])
     out = np.empty((len(thresholds), len(factors), ends[-1]))
 
@@ -124,13 +123,12 @@ def adapt_scales(model: Trained, thresholds: Floats, n_tries: int = 10, reductio
     Each try lowers the scale of the class with the most training errors. The best has the least area under the
     curve of errors against the root of the number of genes.
     """
-    design, scales = model.design, np.ones(len(model.design.factors))
+    recipe, scales = model.recipe, np.ones(len(model.recipe.factors))
     tried, areas = [], []
     for attempt in range(n_tries + 1):
-        factors = design.factors * scales
-        errors = class_errors(
-            held_out_scores([model], [np.arange(len(design.codes))], thresholds, factors), design.codes
-        )
+        factors = recipe.factors * scales
+        scores = held_out_scores([model], [np.arange(len(recipe.study))], thresholds, factors)
+        errors = class_errors(scores, recipe.study.outcome.codes)
         size, wrong = np.sqrt(count_genes(model.contrasts(factors), thresholds)), errors.sum(axis=1)
         span = np.ptp(np.sqrt(size))
         areas.append(-np.trapezoid(wrong, size) / span if span else np.inf)
@@ -142,19 +140,21 @@ def adapt_scales(model: Trained, thresholds: Floats, n_tries: int = 10, reductio
     return tried[np.argmin(areas)]
 
 
-def _gene_counts(codes: Ints, design: Design, thresholds: Floats) -> tuple[Ints, Floats]:
-    """The number of genes at each threshold under these labels, and the contrasts."""
-    factors = design.factors / standard_errors(np.bincount(design.codes)) * standard_errors(np.bincount(codes))
-    model = next(replace(design, codes=codes).train([np.arange(len(codes))]))
+def _gene_counts(order: Ints, recipe: Recipe, thresholds: Floats) -> tuple[Ints, Floats]:
+    """The number of genes at each threshold with the labels in this order, and the contrasts."""
+    study = replace(recipe.study, outcome=recipe.study.outcome.take(order))
+    factors = recipe.factors / standard_errors(recipe.study.outcome.counts) * standard_errors(study.outcome.counts)
+    model = next(replace(recipe, study=study).train([np.arange(len(study))]))
     d = model.contrasts(factors)
     return count_genes(d, thresholds), d[:, ~np.isnan(model.scale)]
 
 
-def false_discoveries(design: Design, thresholds: Floats, shuffles: Ints, n_jobs: int | None) -> pd.DataFrame:
+def false_discoveries(recipe: Recipe, thresholds: Floats, shuffles: Ints, n_jobs: int | None) -> pd.DataFrame:
     """The genes found under shuffled labels, times the share pi0 of null genes, over those really found."""
-    design = replace(design, s0=next(design.train([np.arange(len(design.codes))])).s0)
-    found, observed = _gene_counts(design.codes, design, thresholds)
-    draws = parallel_map(_gene_counts, shuffles, design, thresholds, n_jobs=n_jobs, description="Permutations")
+    everyone = np.arange(len(recipe.study))
+    recipe = replace(recipe, s0=next(recipe.train([everyone])).s0)
+    found, observed = _gene_counts(everyone, recipe, thresholds)
+    draws = parallel_map(_gene_counts, shuffles, recipe, thresholds, n_jobs=n_jobs, description="Permutations")
     low, high = np.quantile(np.concatenate([d.ravel() for _, d in draws]), [0.25, 0.75], overwrite_input=True)
     pi0 = min(2 * ((observed > low) & (observed < high)).mean(), 1.0) if low < high else 1.0
     some = found > 0

@@ -1,22 +1,19 @@
 """Nearest shrunken centroids (Tibshirani, Hastie, Narasimhan and Chu, 2002)."""
 
 from collections.abc import Mapping
-from numbers import Real
-from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin
 
-from .._base.errors import InputError, check_choice, check_count, listing
-from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..stats.estimator import GeneEstimator, Training
-from ..stats.folds import Fold, group_codes
-from ..stats.labels import encode_labels
-from ..stats.matrix import as_matrix, row_blocks, take_columns, take_rows
+from .._base.errors import InputError, check_between, check_choice, check_count, listing
+from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Splitting
+from ..stats.estimator import Classifier
+from ..study import Classes, Study
+from ..study.folds import Fold
+from ..study.matrix import row_blocks, take_columns
 from .centroid_path import (
-    Design,
+    Recipe,
     Trained,
     adapt_scales,
     class_errors,
@@ -25,20 +22,12 @@ from .centroid_path import (
     false_discoveries,
     held_out_scores,
 )
-from .shrinkage import centroid_folds, linear_scores, shuffled_labels, soft_threshold, standard_errors, threshold_path
+from .shrinkage import centroid_folds, linear_scores, soft_threshold, standard_errors, threshold_path
 
 _SIGNS = {"both": 0, "positive": 1, "negative": -1}
 
 
-def check_between(name: str, value: Any, low: float, high: float) -> float:
-    """Return an argument that must be a number in a closed range."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not low <= float(value) <= high:
-        bounds = f"of at least {low:g}" if high == np.inf else f"from {low:g} to {high:g}"
-        raise InputError(f"{name} is {value!r}. Give a number {bounds}.")
-    return float(value)
-
-
-def _per_class(name: str, value: Any, classes: Array) -> Floats:
+def _per_class(name: str, value: Column, classes: Array) -> Floats:
     """One positive number a class, from a mapping or from a sequence in the order of the classes."""
     named = isinstance(value, Mapping | pd.Series)
     try:
@@ -57,7 +46,7 @@ def confident_codes(probabilities: Floats, min_gap: float) -> Ints:
     return np.where(close, -1, probabilities.argmax(axis=1))
 
 
-class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
+class ShrunkenCentroids(Classifier):
     """Nearest shrunken centroids, equal to R's ``pamr.train`` with ``pamr.cv``.
 
     Each class's contrast ``d = (class mean - overall mean) / (f (sd + s0))`` is moved towards zero by the
@@ -96,6 +85,8 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         The threshold in use.
     centroids_, overall_centroid_
         The shrunken centroids, classes x genes, and the mean of all samples.
+    coef_, intercept_
+        The linear rule over all columns of ``X`` that gives ``decision_function``; absent with ``hetero``.
     genes_, gene_table_
         The surviving genes, strongest first, and their class scores as ``pamr.listgenes`` gives them.
     cv_samples_, cv_folds_, cv_proba_
@@ -114,17 +105,24 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
     (3, 2)
     """
 
+    stored = (
+        *Classifier.stored,
+        *("priors_", "threshold_scale_", "factors_", "contrasts_", "scale_", "offset_", "threshold_"),
+        *("normal_centroid_", "overall_centroid_", "centroids_", "gene_table_", "genes_"),
+        *("thresholds_", "n_genes_", "cv_error_", "path_", "cv_samples_", "cv_folds_", "cv_proba_", "confusion_"),
+    )
+
     def __init__(
         self,
         threshold: float | str = "cv",
-        cv: Any = None,
+        cv: Splitting = None,
         *,
-        thresholds: Any = 30,
-        priors: Any = None,
+        thresholds: Column = 30,
+        priors: str | Column = None,
         offset_percent: float = 50.0,
-        threshold_scale: Any = None,
+        threshold_scale: str | Column = None,
         sign_contrast: str = "both",
-        hetero: Any = None,
+        hetero: object = None,
         random_state: int | None = 0,
     ) -> None:
         self.threshold = threshold
@@ -137,18 +135,15 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         self.hetero = hetero
         self.random_state = random_state
 
-    def _design(self, X: Matrix, codes: Ints, scales: Floats) -> Design:
+    def _recipe(self, study: Study[Classes]) -> Recipe:
         check_choice("sign_contrast", self.sign_contrast, _SIGNS)
-        if self.hetero is not None:
-            check_choice("hetero class", self.hetero, self.classes_)
-        return Design(
-            X,
-            codes,
+        return Recipe(
+            study,
             self.priors_,
-            standard_errors(np.bincount(codes)) * scales,
+            standard_errors(study.outcome.counts) * self.threshold_scale_,
             check_between("offset_percent", self.offset_percent, 0, 100),
             _SIGNS[self.sign_contrast],
-            None if self.hetero is None else self.classes_.tolist().index(self.hetero),
+            None if self.hetero is None else study.outcome.position(self.hetero, "hetero class"),
         )
 
     def _path_thresholds(self, d: Floats) -> Floats:
@@ -158,44 +153,41 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
             raise InputError("thresholds is empty. Give their number, or at least one threshold.")
         return np.unique([check_between("A value of thresholds", t, 0, 1e100) for t in self.thresholds])
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit the path and cross-validate it. Samples that share a value of ``groups`` stay in one fold."""
+    def _fit(self, study: Study[Classes]) -> None:
         if isinstance(self.threshold, str):
             check_choice("threshold", self.threshold, ["cv"])
         else:
             check_between("threshold", self.threshold, 0, 1e100)
-        data = self._training(X, y, groups)
-        priors, ones = np.bincount(data.codes).astype(np.float64), np.ones(len(data.classes))
+        priors, ones = study.outcome.counts.astype(np.float64), np.ones(len(self.classes_))
         if self.priors is not None:
             uniform = isinstance(self.priors, str) and self.priors == "uniform"
-            priors = _per_class("priors", ones if uniform else self.priors, data.classes)
+            priors = _per_class("priors", ones if uniform else self.priors, self.classes_)
         self.priors_ = priors / priors.sum()
         adaptive = isinstance(self.threshold_scale, str) and self.threshold_scale == "adaptive"
         given = ones if adaptive or self.threshold_scale is None else self.threshold_scale
-        self.threshold_scale_ = _per_class("threshold_scale", given, data.classes)
+        self.threshold_scale_ = _per_class("threshold_scale", given, self.classes_)
 
-        design = self._design(data.X, data.codes, self.threshold_scale_)
-        folds = centroid_folds(self.cv, data.codes, data.groups, self.random_state)
-        whole, *models = design.train([np.arange(len(data.codes)), *(train for train, _ in folds)])
+        recipe = self._recipe(study)
+        folds = centroid_folds(self.cv, study, self.random_state)
+        whole, *models = recipe.train([np.arange(len(study)), *(train for train, _ in folds)])
         if adaptive:
-            self.threshold_scale_ = adapt_scales(whole, self._path_thresholds(whole.contrasts(design.factors)))
-        self.factors_ = standard_errors(np.bincount(data.codes)) * self.threshold_scale_
+            self.threshold_scale_ = adapt_scales(whole, self._path_thresholds(whole.contrasts(recipe.factors)))
+        self.factors_ = standard_errors(study.outcome.counts) * self.threshold_scale_
         self.contrasts_ = whole.contrasts(self.factors_)
         self.thresholds_ = self._path_thresholds(self.contrasts_)
         self.n_genes_ = count_genes(self.contrasts_, self.thresholds_)
         self.scale_, self.offset_ = np.nan_to_num(whole.scale, nan=1.0), float(whole.s0[0])
         self.normal_centroid_ = whole.centre
         self.overall_centroid_ = whole.statistics.mean[whole.at] + (0 if whole.centre is None else np.abs(whole.centre))
-        self._cross_validate(data, folds, models)
+        self._cross_validate(study, folds, models)
         self._list_genes(models)
-        return self
 
-    def _cross_validate(self, data: Training, folds: list[Fold], models: list[Trained]) -> None:
+    def _cross_validate(self, study: Study[Classes], folds: list[Fold], models: list[Trained]) -> None:
         tests = [test for _, test in folds]
         tried = self.thresholds_ if self.threshold == "cv" else np.union1d(self.thresholds_, [self.threshold])
         scores = held_out_scores(models, tests, tried, self.factors_)
         rows, on_path = np.concatenate(tests), np.searchsorted(tried, self.thresholds_)
-        codes, n_classes = data.codes[rows], len(data.classes)
+        codes, n_classes = study.outcome.codes[rows], len(self.classes_)
         errors = class_errors(scores, codes)[on_path]
         self.cv_error_ = errors.sum(axis=1) / len(rows)
         best = np.flatnonzero(self.cv_error_ == self.cv_error_.min())[-1]
@@ -209,7 +201,7 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
                 "log_likelihood": [
                     log_softmax(scores[at], axis=0)[codes, np.arange(len(rows))].mean() for at in on_path
                 ],
-                **{f"error_{name}": by_class[:, k] for k, name in enumerate(data.classes)},
+                **{f"error_{name}": by_class[:, k] for k, name in enumerate(self.classes_)},
             }
         )
         order = np.argsort(rows, kind="stable")
@@ -219,8 +211,8 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         pairs = codes[order] * n_classes + self.cv_proba_.argmax(axis=1)
         self.confusion_ = pd.DataFrame(
             np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes),
-            pd.Index(data.classes, name="label"),
-            data.classes,
+            pd.Index(self.classes_, name="label"),
+            self.classes_,
         )
 
     def _list_genes(self, models: list[Trained]) -> None:
@@ -254,8 +246,24 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         names = [f"score_{name}" for name in self.classes_]
         return pd.DataFrame(scores.T, pd.Index(self._genes(columns), name="gene"), names)
 
-    def predict_proba(self, X: Any, threshold: float | None = None) -> Floats:
-        """Class probabilities, at ``threshold_`` or another threshold. Only the surviving genes are needed."""
+    def _linear(self) -> tuple[Floats, Floats]:
+        self._check_fitted()
+        if self.normal_centroid_ is not None:
+            raise AttributeError("With hetero the rule is not linear, so there is no weight for each gene.")
+        shrunken = (self.centroids_ - self.overall_centroid_) / self.scale_
+        weights = shrunken / self.scale_
+        constants = np.log(self.priors_) - (shrunken**2).sum(axis=1) / 2 - weights @ self.overall_centroid_
+        return (np.diff(weights, axis=0), np.diff(constants)) if len(weights) == 2 else (weights, constants)
+
+    @property
+    def coef_(self) -> Floats:
+        return self._linear()[0]
+
+    @property
+    def intercept_(self) -> Floats:
+        return self._linear()[1]
+
+    def _scores(self, X: Matrix, threshold: float | None = None) -> Floats:
         columns, shrunken = self._surviving(threshold)
         values, found = self._locate(X, columns)
         mean, weights = self.overall_centroid_[columns], (shrunken / self.scale_[columns]).T
@@ -266,15 +274,19 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
             for rows, block in row_blocks(values):
                 folded = distance_from(take_columns(block, found), centre)
                 scores[rows] = linear_scores(folded, np.arange(len(found)), mean - np.abs(centre), weights)
-        return softmax(scores - (shrunken**2).sum(axis=1) / 2 + np.log(self.priors_), axis=1)
+        return scores - (shrunken**2).sum(axis=1) / 2 + np.log(self.priors_)
 
-    def predict(self, X: Any, threshold: float | None = None, min_gap: float = 0.0) -> Array:
+    def predict_proba(self, X: Matrix, threshold: float | None = None) -> Floats:
+        """Class probabilities, at ``threshold_`` or another threshold. Only the surviving genes are needed."""
+        return softmax(self._scores(X, threshold), axis=1)
+
+    def predict(self, X: Matrix, threshold: float | None = None, min_gap: float = 0.0) -> Array:
         """The likeliest class; None (indeterminate) where it leads the next by less than ``min_gap``."""
         codes = confident_codes(self.predict_proba(X, threshold), min_gap)
         return (np.array([*self.classes_.tolist(), None], object) if min_gap else self.classes_)[codes]
 
     def fdr(
-        self, X: Any, y: Any, groups: Any = None, *, permutations: Any = 100, n_jobs: int | None = None
+        self, X: Matrix, y: Column, groups: Column = None, *, permutations: int | Array = 100, n_jobs: int | None = None
     ) -> pd.DataFrame:
         """Estimate the share of false genes at each threshold, as ``pamr.fdr`` does, from the training data.
 
@@ -282,14 +294,12 @@ class ShrunkenCentroids(ClassifierMixin, GeneEstimator):
         ``threshold``, ``n_genes``, ``median_null_genes``, ``median_fdr``, ``fdr_90`` and ``pi0``.
         """
         self._check_fitted()
-        values, labels = as_matrix(X), encode_labels(y)
-        if values.shape != (len(labels.codes), self.n_features_in_) or not np.array_equal(
-            labels.classes, self.classes_
-        ):
+        study = self._study(X, y, groups)
+        if study.X.shape[1] != self.n_features_in_ or not np.array_equal(study.outcome.classes, self.classes_):
             raise InputError("X and y do not have the model's genes and classes. Give fdr the training data.")
-        rows, units = labels.labelled, group_codes(groups, values.shape[0])
-        design = self._design(take_rows(values, rows), labels.codes[rows], self.threshold_scale_)
-        shuffles = shuffled_labels(
-            design.codes, None if units is None else units[rows], permutations, self.random_state
-        )
-        return false_discoveries(design, self.thresholds_, shuffles, n_jobs)
+        return self.study_fdr(study, permutations, n_jobs)
+
+    def study_fdr(self, study: Study[Classes], permutations: int | Array, n_jobs: int | None) -> pd.DataFrame:
+        """:meth:`fdr` for the study that was fitted."""
+        shuffles = study.shuffles(permutations, self.random_state)
+        return false_discoveries(self._recipe(study), self.thresholds_, shuffles, n_jobs)

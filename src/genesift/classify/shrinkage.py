@@ -4,18 +4,17 @@ The plain classifier is the case of one set that holds every gene; each ontology
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from .._base.errors import InputError, check_count
 from .._base.jit import jit
 from .._base.threads import thread_map
-from .._base.types import Array, Floats, Ints, Matrix
-from ..stats.folds import Fold, make_folds
-from ..stats.matrix import multiply, read_only, row_blocks, take_columns
+from .._base.types import Array, Floats, Ints, Matrix, Splitting
 from ..stats.moments import class_moments
+from ..study import Classes, Study
+from ..study.folds import Fold
+from ..study.matrix import multiply, read_only, row_blocks, take_columns
 
 _NO_INDEX = read_only(np.zeros(0, np.int64))
 
@@ -50,31 +49,13 @@ class GeneSets:
         return np.repeat(values, np.diff(self.starts))
 
 
-def centroid_folds(cv: Any, codes: Ints, groups: Ints | None, random_state: int | None) -> list[Fold]:
+def centroid_folds(cv: Splitting, study: Study[Classes], random_state: int | None) -> list[Fold]:
     """The folds of ``cv``; by default as many as the smallest class has samples, from 2 to 10."""
-    default = int(np.clip(np.bincount(codes).min(), 2, 10))
-    return make_folds(default if cv is None else cv, codes, groups, random_state)
+    default = int(np.clip(study.outcome.counts.min(), 2, 10))
+    return study.folds(default if cv is None else cv, random_state)
 
 
-def shuffled_labels(codes: Ints, groups: Ints | None, permutations: Any, random_state: int | None) -> Ints:
-    """Permutations x samples. Groups of one class trade labels as wholes; mixed groups are shuffled within."""
-    if np.ndim(permutations):
-        orders = np.asarray(permutations)
-        if orders.ndim != 2 or orders.shape[1] != len(codes) or (np.sort(orders) != np.arange(len(codes))).any():
-            raise InputError(f"permutations must be a number, or rows that each reorder 0 to {len(codes) - 1}.")
-        return codes[orders.astype(np.int64)]
-    n, rng = check_count("permutations", permutations), np.random.default_rng(random_state)
-    _, first, unit = np.unique(np.arange(len(codes)) if groups is None else groups, True, True)
-    mixed = np.bincount(unit, codes != codes[first][unit]) > 0
-    labels = np.tile(codes[first], (n, 1))
-    labels[:, ~mixed] = rng.permuted(labels[:, ~mixed], axis=1)
-    shuffles, rows = labels[:, unit], np.flatnonzero(mixed[unit])
-    rows = rows[np.argsort(unit[rows], kind="stable")]
-    shuffles[:, rows] = codes[rows][np.argsort(unit[rows] + rng.random((n, len(rows))), axis=1)]
-    return shuffles
-
-
-def threshold_path(largest: Any, n_thresholds: int = 30) -> Floats:
+def threshold_path(largest: float | Floats, n_thresholds: int = 30) -> Floats:
     """Evenly spaced thresholds from 0 to each set's largest contrast, sets x thresholds."""
     return np.outer(largest, np.linspace(0, 1, n_thresholds))
 
@@ -84,16 +65,17 @@ def standard_errors(counts: Ints) -> Floats:
     return np.sqrt(1 / counts - 1 / counts.sum())
 
 
-def soft_threshold(contrasts: Floats, threshold: Any) -> Floats:
+def soft_threshold(contrasts: Floats, threshold: float | Floats) -> Floats:
     """Move contrasts towards zero by the threshold, and no further."""
     return contrasts - np.clip(contrasts, -threshold, threshold)
 
 
-def gene_statistics(X: Matrix, codes: Ints, n_classes: int, trainings: list[Ints]) -> GeneStatistics:
-    """The statistics of every training set from one read of ``X``.
+def gene_statistics(study: Study[Classes], trainings: list[Ints]) -> GeneStatistics:
+    """The statistics of every training set from one read of the values.
 
     Samples of one class that are in the same training sets form a cell, and the cells' moments are merged.
     """
+    X, codes, n_classes = study.X, study.outcome.codes, len(study.outcome.classes)
     inside = np.zeros((len(trainings), len(codes)), dtype=bool)
     for row, training in zip(inside, trainings, strict=True):
         row[training] = True
@@ -130,7 +112,7 @@ def offsets(sd: Floats, sets: GeneSets, percent: float = 50.0) -> Floats:
     first = sets.starts[:-1]
     n_zero, n_known = (np.add.reduceat(flags, first, dtype=np.int64) for flags in (ordered == 0, ordered >= 0))
 
-    def percentile(skipped: Any) -> Floats:
+    def percentile(skipped: int | Ints) -> Floats:
         at = np.minimum(skipped + np.maximum(n_known - skipped - 1, 0) * percent / 100, np.maximum(n_known - 1, 0))
         low, high = ordered[first + np.floor(at).astype(int)], ordered[first + np.ceil(at).astype(int)]
         return low + (high - low) * (at % 1)
@@ -305,7 +287,7 @@ class Path:
         return out
 
 
-def linear_scores(X: Matrix, columns: Ints, mean: Floats, weights: Any) -> Floats:
+def linear_scores(X: Matrix, columns: Ints, mean: Floats, weights: Matrix) -> Floats:
     """``(X[:, columns] - mean) @ weights``, a block of rows at a time. Missing values count as the mean."""
     product = np.zeros((X.shape[0], weights.shape[1]))
     if len(columns):

@@ -1,23 +1,23 @@
 """A gene signature: selection, standardisation and a decision rule, tuned by inner cross-validation."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, softmax
-from sklearn.base import ClassifierMixin
 
 from .._base.errors import InputError, check_choice, check_count
 from .._base.parallel import parallel_map
 from .._base.threads import serial_blas
-from .._base.types import Array, Floats, Ints, Matrix
+from .._base.types import Floats, Ints, Matrix, Splitting
 from ..selection import FUSED, GeneSelector, Problem, method_names, rank
 from ..stats.components import mean_and_sd, standardise
-from ..stats.estimator import GeneEstimator, Training
-from ..stats.folds import Fold, make_folds, subsample
-from ..stats.matrix import in_memory, take_columns, take_rows, to_dense
+from ..stats.estimator import Classifier
+from ..study import Classes, Study
+from ..study.folds import Fold
+from ..study.matrix import take_columns, to_dense
 from .rules import CLASSIFIERS, Rule, fit_rule, margins, terms
 
 #: The numbers of genes at which cross-validation draws the error curve.
@@ -65,14 +65,14 @@ class _Plan:
 def _held_out(fold: Fold, problem: Problem, plan: _Plan) -> Floats:
     """Sizes x settings x held-out samples x classes log probabilities, with the genes chosen without those samples."""
     train, test = fold
-    values = to_dense(take_columns(problem.X, plan.best_genes(problem.on_rows(train))))
+    values = to_dense(take_columns(problem.X, plan.best_genes(problem.of(problem.study.take(train)))))
     Z = standardise(values, *mean_and_sd(values[train]))
     known, new, codes = terms(Z[train]), terms(Z[test]), problem.codes[train]
     found = [margins(plan.rule(known, codes, size, plan.settings), new[: size + 1]) for size in plan.sizes]
     return log_softmax(found, axis=-1)
 
 
-class SignatureClassifier(ClassifierMixin, GeneEstimator):
+class SignatureClassifier(Classifier):
     """Select genes, standardise them and classify with them.
 
     The number of genes and the penalty are chosen by inner cross-validation that reselects the genes in each fold.
@@ -104,8 +104,10 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         The signature, best first: names where ``X`` had them, else column positions.
     n_genes_, C_
         The chosen size and inverse penalty.
+    weights_
+        For ``plr`` and ``svm``: log odds per standard deviation of each of ``genes_``; one row for two classes.
     coef_, intercept_
-        For ``plr`` and ``svm``: log odds per standard deviation of each gene; one row for two classes.
+        The same rule over all columns of ``X``, in their units, which gives ``decision_function``.
     sizes_, inner_error_
         The sizes that were fitted, and their class-weighted inner error (NaN without inner folds).
 
@@ -117,6 +119,11 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
     (128, 2)
     """
 
+    stored = (
+        *Classifier.stored,
+        *("columns_", "mean_", "sd_", "sizes_", "stage_", "rules_", "inner_error_", "genes_", "n_genes_", "C_"),
+    )
+
     def __init__(
         self,
         selector: str | Sequence[str] | GeneSelector = "fusion",
@@ -126,7 +133,7 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         C: float | str = "auto",
         class_weight: str | Mapping[Any, float] | None = "balanced",
         curve_sizes: Sequence[int] | None = None,
-        cv: Any = 5,
+        cv: Splitting = 5,
         max_samples: int = 2000,
         random_state: int | None = 0,
         n_jobs: int | None = None,
@@ -165,30 +172,27 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         methods, weights = method_names(selector.method), self._class_weights()
         return _Plan(methods, self.classifier, sizes, settings, given or 1.0, len(self.classes_), weights), candidates
 
-    def _inner_results(self, problem: Problem, plan: _Plan, data: Training) -> tuple[Floats, Ints] | None:
+    def _inner_results(self, problem: Problem, plan: _Plan) -> tuple[Floats, Ints] | None:
         """Held-out log probabilities and true classes, or None if there is nothing to tune or to tune on."""
-        groups = data.groups
         if len(plan.settings) == 1 and self.n_genes != "auto":
             return None
-        if isinstance(self.cv, Integral):
-            rows = subsample(data.codes, self.max_samples, self.random_state)
-            problem, groups = problem.on_rows(rows), None if groups is None else groups[rows]
-            if groups is not None and np.ptp(groups) == 0:
-                return None
-        problem = replace(problem, X=in_memory(problem.X), names=problem.name_ranks)
-        folds = make_folds(self.cv, problem.codes, groups, self.random_state)
+        dealt = isinstance(self.cv, Integral)  # given folds are positions among all samples
+        problem = problem.loaded(self.max_samples if dealt else len(problem.study), self.random_state)
+        if dealt and np.ptp(problem.study.units) == 0:
+            return None
+        folds = problem.study.folds(self.cv, self.random_state)
         folds = [fold for fold in folds if np.ptp(problem.codes[fold[0]])]
         if not folds:
             return None
         found = parallel_map(_held_out, folds, problem, plan, n_jobs=self.n_jobs, description="Tuning")
         return np.concatenate(found, axis=2), np.concatenate([problem.codes[test] for _, test in folds])
 
-    def _tune(self, problem: Problem, plan: _Plan, data: Training, candidates: Ints) -> tuple[Floats, int]:
+    def _tune(self, problem: Problem, plan: _Plan, candidates: Ints) -> tuple[Floats, int]:
         """Each size's setting, by deviance, and the position of the signature's size."""
         allowed = np.searchsorted(plan.sizes, candidates)
         usual = int(np.abs(candidates - USUAL_SIZE).argmin())
         self.inner_error_ = np.full(len(plan.sizes), np.nan)
-        if (inner := self._inner_results(problem, plan, data)) is None:
+        if (inner := self._inner_results(problem, plan)) is None:
             setting = plan.settings[0] if len(plan.settings) == 1 else _DEFAULT_SETTING[plan.classifier]
             return np.full(len(plan.sizes), setting), allowed[usual]
         log_p, codes = inner
@@ -199,27 +203,25 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         self.inner_error_ = (log_p[each, best].argmax(axis=-1) != codes) @ weights
         return plan.settings[best], allowed[_choose_size(losses[each, best][allowed], weights, usual)]
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit the signature. Samples that share a value of ``groups``, such as a patient, share their inner fold."""
-        data = self._training(X, y, groups)
+    def _fit(self, study: Study[Classes]) -> None:
         check_count("max_samples", self.max_samples, 4)
         selector = self.selector
         if not isinstance(selector, GeneSelector):
             weights = FUSION_WEIGHTS if method_names(selector) == list(FUSED) else None
             selector = GeneSelector(selector, method_weights=weights, random_state=self.random_state)
         plan, candidates = self._plan(selector)
-        problem = Problem(data.X, data.codes, plan.n_classes, self._names, selector._options())
+        problem = Problem(study, selector._options())
         self.columns_ = plan.best_genes(problem)
-        settings, self.stage_ = self._tune(problem, plan, data, candidates)
-        limit = len(data.codes) if plan.classifier == "plr" else self.max_samples
-        rows = subsample(data.codes, limit, self.random_state)
-        values = to_dense(take_rows(take_columns(data.X, self.columns_), rows))
+        settings, self.stage_ = self._tune(problem, plan, candidates)
+        chosen = study.take_genes(self.columns_)
+        chosen = chosen if plan.classifier == "plr" else chosen.subsample(self.max_samples, self.random_state)
+        values = to_dense(chosen.X)
         self.mean_, self.sd_ = mean_and_sd(values)
         T = terms(standardise(values, self.mean_, self.sd_))
         self.sizes_ = plan.sizes
         with serial_blas:  # rules are kept only where they can be asked for
             self.rules_ = [
-                plan.rule(T, data.codes[rows], size, settings[at : at + 1], exact=at == self.stage_)
+                plan.rule(T, chosen.outcome.codes, size, settings[at : at + 1], exact=at == self.stage_)
                 if at == self.stage_ or self.curve_sizes is not None
                 else None
                 for at, size in enumerate(plan.sizes)
@@ -227,9 +229,8 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
         self.genes_ = self._genes(self.columns_[: plan.sizes[self.stage_]])
         self.n_genes_ = len(self.genes_)
         self.C_ = float(settings[self.stage_]) if plan.classifier == "plr" else plan.svm_cost
-        return self
 
-    def _margins(self, X: Any, stages: Sequence[int]) -> Floats:
+    def _margins(self, X: Matrix, stages: Sequence[int]) -> Floats:
         size = self.sizes_[max(stages)]
         values: Matrix = to_dense(self._new_values(X, self.columns_[:size]))
         T = terms(standardise(values, self.mean_[:size], self.sd_[:size]))
@@ -238,30 +239,30 @@ class SignatureClassifier(ClassifierMixin, GeneEstimator):
             return np.array([margins(rule, T[: size + 1])[0] for rule, size in rules if rule is not None])
 
     def _linear(self) -> Floats:
+        self._check_fitted()
         rule = self.rules_[self.stage_]
         if rule is None or rule["support"] is not None:
             raise AttributeError("Only 'plr' and 'svm' have a weight for each gene.")
         return rule["coefficients"][0]
 
     @property
-    def coef_(self) -> Floats:
+    def weights_(self) -> Floats:
         return self._linear()[:, 1:]
 
     @property
+    def coef_(self) -> Floats:
+        coefficients = np.zeros((len(self.weights_), self.n_features_in_))
+        coefficients[:, self.columns_[: self.n_genes_]] = self.weights_ / self.sd_[: self.n_genes_]
+        return coefficients
+
+    @property
     def intercept_(self) -> Floats:
-        return self._linear()[:, 0]
+        return self._linear()[:, 0] - self.weights_ @ (self.mean_ / self.sd_)[: self.n_genes_]
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Samples x ``classes_``. Only the signature's genes need to be in ``X``, if it names them."""
-        self._check_fitted()
-        return softmax(self._margins(X, [self.stage_])[0], axis=1)
+    def _scores(self, X: Matrix) -> Floats:
+        return self._margins(X, [self.stage_])[0]
 
-    def predict(self, X: Any) -> Array:
-        """The most probable class of each sample."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
-
-    def staged_predict_proba(self, X: Any) -> Floats:
+    def staged_predict_proba(self, X: Matrix) -> Floats:
         """``curve_sizes`` x samples x ``classes_``: the probabilities that each number of genes would give."""
         self._check_fitted()
         if self.curve_sizes is None:

@@ -1,26 +1,25 @@
 """Structured analysis of microarrays (Lottaz and Spang, 2005): a classifier in the shape of the Gene Ontology."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.special import expit
-from sklearn.base import ClassifierMixin
 
-from .._base.errors import InputError, check_choice, check_count, listing, warn
+from .._base.errors import InputError, check_between, check_choice, check_count, listing, warn
 from .._base.threads import slices
-from .._base.types import Array, Floats, Ints, Matrix
-from ..ontology import as_ontology
+from .._base.types import Array, Column, Floats, Ints, Matrix, Record, Splitting
+from ..ontology import Ontology, as_ontology
 from ..ontology.genes import tidy_ids
-from ..stats.estimator import GeneEstimator, Training
-from ..stats.folds import Fold
-from ..stats.labels import encode_labels
-from ..stats.matrix import STREAM_VALUES, take_columns, take_rows
-from .centroids import check_between
-from .shrinkage import centroid_folds, linear_scores, shuffled_labels
-from .symptom_graph import FLOOR, Graph, Outcome, build_graph
+from ..stats.estimator import Classifier
+from ..study import Classes, Study
+from ..study.folds import Fold
+from ..study.labels import encode_labels
+from ..study.matrix import STREAM_VALUES
+from .shrinkage import centroid_folds, linear_scores
+from .symptom_graph import FLOOR, Deviance, Graph, build_graph
 from .symptom_leaves import fit_leaves, signal_p_value
 from .symptom_model import CALIBRATION, Columns, Diagnosis, borrowers, calibrate, diagnose, distinct_leaves
 from .symptom_tables import PRESENT, node_accuracy, stratify
@@ -31,25 +30,14 @@ _CONTROLS |= {"0", "other", "others", "rest", "untreated", "wild type", "wildtyp
 _LEAST_SAMPLED = 100
 
 
-def against_rest(classes: Array, codes: Ints, positive: Any) -> tuple[Array, Ints]:
-    """With one class named among more than two, the classes and codes of that class and the rest."""
-    if positive is not None:
-        check_choice("positive class", positive, classes.tolist())
-    if positive is None or len(classes) == 2:
-        return classes, codes
-    names = np.where(classes == positive, str(positive), "rest" if positive != "rest" else "other")
-    merged, recode = np.unique(names, return_inverse=True)
-    return merged.astype(object), recode[codes]
-
-
-def _diseases(classes: Array, counts: Ints, positive: Any) -> list[int]:
+def _diseases(labels: Classes, positive: object) -> list[int]:
     """The classes that get a model. Of two, the one not named like a control; else the rarer; else the second."""
-    if len(classes) > 2:
-        return list(range(len(classes)))
+    if len(labels.classes) > 2:
+        return list(range(len(labels.classes)))
     if positive is not None:
-        return [int(classes[1] in (positive, str(positive)))]
-    control = [name == 0 or str(name).lower() in _CONTROLS for name in classes]
-    return [int(control[0] if control[0] != control[1] else counts[1] <= counts[0])]
+        return [labels.position(positive)]
+    first, second = (name == 0 or str(name).lower() in _CONTROLS for name in labels.classes)
+    return [int(first if first != second else labels.counts[1] <= labels.counts[0])]
 
 
 def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
@@ -59,7 +47,7 @@ def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
     return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))
 
 
-class StAM(ClassifierMixin, GeneEstimator):
+class StAM(Classifier):
     """A diagnosis built from Gene Ontology terms, which names the processes that carry it.
 
     Each term with genes of its own gets a shrunken centroid classifier. Parents average their children, weighted
@@ -123,14 +111,20 @@ class StAM(ClassifierMixin, GeneEstimator):
     ['sensitivity', 'specificity']
     """
 
+    stored = (
+        *Classifier.stored,
+        *("columns_", "mean_", "leaf_weights_", "leaf_intercepts_", "mixing_", "genes_", "ontology_summary_"),
+        *("roots_", "nodes_", "edges_", "symptoms_", "calibration_", "cv_samples_", "cv_folds_", "cv_nodes_"),
+    )
+
     def __init__(
         self,
-        ontology: Any = None,
-        positive: Any = None,
-        gene_ids: Any = None,
+        ontology: Ontology | Mapping[str, Iterable[str]] | None = None,
+        positive: object = None,
+        gene_ids: Column = None,
         *,
         root: str | None = None,
-        cv: Any = None,
+        cv: Splitting = None,
         delta: float | str = "auto",
         max_symptoms: int = 50,
         alpha: float = 0.5,
@@ -138,7 +132,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         permutations: int = 199,
         significance: float = 0.02,
         max_samples: int | None = 2000,
-        track: Any = None,
+        track: Column = None,
         random_state: int | None = 0,
     ) -> None:
         self.ontology = ontology
@@ -170,7 +164,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         if self.max_samples is not None:
             check_count("max_samples", self.max_samples, 2 * _LEAST_SAMPLED)
 
-    def _column_ids(self) -> Any:
+    def _column_ids(self) -> Column:
         ids, names = self.gene_ids, self._names
         if ids is None:
             if names is None:
@@ -192,23 +186,20 @@ class StAM(ClassifierMixin, GeneEstimator):
             )
         return ids
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Fit all leaves and calibrate the graph. Samples that share a value of ``groups`` stay in one fold."""
+    def _fit(self, study: Study[Classes]) -> None:
         self._check_options()
-        data = self._training(X, y, groups)
-        self.classes_, codes = against_rest(data.classes, data.codes, self.positive)
+        study = replace(study, outcome=study.outcome.against_rest(self.positive))
+        self.classes_ = study.outcome.classes
         match = as_ontology(self.ontology).under(self.root).match(self._column_ids())
         annotated = np.flatnonzero(match.annotated)
         graph = build_graph(match.ontology, match.direct[:, annotated])
         columns = Columns(self._genes(annotated).astype(str), match.genes[annotated], match.symbols[annotated])
 
-        rows = _subsample(codes, self.max_samples or len(codes), self.random_state)
-        folds = centroid_folds(self.cv, codes, data.groups, self.random_state)
+        rows = _subsample(study.outcome.codes, self.max_samples or len(study), self.random_state)
+        folds = centroid_folds(self.cv, study, self.random_state)
         folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
         folds = [(train, test) for train, test in folds if len(test)]
-        values = take_columns(take_rows(data.X, rows), annotated)
-        sampled = Training(values, codes[rows], self.classes_, None if data.groups is None else data.groups[rows])
-        diseases = _diseases(self.classes_, np.bincount(codes), self.positive)
+        sampled, diseases = study.take(rows).take_genes(annotated), _diseases(study.outcome, self.positive)
         self.ontology_summary_ = match.summary | {"n_leaves": graph.n_leaves, "n_fitted_samples": len(rows)}
         self._assemble([self._fit_one(sampled, k, folds, graph, columns) for k in diseases], annotated)
 
@@ -217,44 +208,44 @@ class StAM(ClassifierMixin, GeneEstimator):
         self.cv_samples_ = rows[tests[order]]
         self.cv_folds_ = np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])[order]
         self.cv_nodes_: pd.DataFrame = self.cv_nodes_.iloc[order].set_axis(self.cv_samples_)
-        return self
 
-    def _prefix(self, positive: Any) -> str:
+    def _prefix(self, positive: object) -> str:
         return f"{positive}|" if len(self.classes_) > 2 else ""
 
-    def _tracked(self, graph: Graph, positive: Any) -> Array:
+    def _tracked(self, graph: Graph, positive: object) -> Array:
         if self.track is None or (isinstance(self.track, str) and self.track == "all"):
             return np.full(graph.n_leaves, self.track is not None)
         wanted = [node.removesuffix(":direct") for node in np.atleast_1d(self.track)]
         return (self._prefix(positive) + graph.nodes["term"].iloc[: graph.n_leaves]).isin(wanted).to_numpy()
 
     def _fit_one(
-        self, data: Training, k: int, folds: list[Fold], graph: Graph, columns: Columns
-    ) -> tuple[dict[str, Any], pd.DataFrame, Diagnosis, Floats]:
-        codes = (data.codes == k).astype(np.int64)
-        outcome = Outcome.of(np.concatenate([codes[test] for _, test in folds]) == 1, self.control_weight)
+        self, study: Study[Classes], k: int, folds: list[Fold], graph: Graph, columns: Columns
+    ) -> tuple[Record, pd.DataFrame, Diagnosis, Floats]:
+        codes = (study.outcome.codes == k).astype(np.int64)
+        study = replace(study, outcome=Classes(np.array([False, True]), codes))
+        deviance = Deviance.of(np.concatenate([codes[test] for _, test in folds]) == 1, self.control_weight)
         p_value = np.nan
         if self.permutations:
-            shuffles = shuffled_labels(codes, data.groups, self.permutations, self.random_state)
-            p_value = signal_p_value(data.X, codes, shuffles, graph.genes)
-            if p_value > self.significance and np.isin((shuffles == codes).sum(axis=1), [0, len(codes)]).any():
+            shuffles = study.shuffles(self.permutations, self.random_state)
+            p_value = signal_p_value(study, shuffles, graph.genes)
+            if p_value > self.significance and np.isin((codes[shuffles] == codes).sum(axis=1), [0, len(codes)]).any():
                 warn(
-                    f"Class {listing(data.classes[[k]])} has too few samples or groups to tell signal from chance, so "
+                    f"Class {listing(self.classes_[[k]])} has too few samples or groups to tell signal from chance, so "
                     "no symptom is reported. Give more samples, or permutations=0 to see untested symptoms."
                 )
-        leaves = fit_leaves(data.X, codes, folds, graph.genes, outcome)
+        leaves = fit_leaves(study, folds, graph.genes, deviance)
         automatic = isinstance(self.delta, str)
-        floor = outcome.chance_quality(graph.n_leaves, len(codes))
+        floor = deviance.chance_quality(graph.n_leaves, len(codes))
         barred = borrowers(leaves, graph.genes, columns, floor)
         delta = floor if automatic else float(self.delta)
         groups = distinct_leaves(leaves, columns, barred, delta, self.max_symptoms if automatic else np.inf)
         groups = [] if p_value > self.significance else groups
         calibration = pd.DataFrame(np.empty((0, len(CALIBRATION))), columns=CALIBRATION)
         if automatic and groups:
-            calibration = calibrate(graph, leaves, outcome, groups, delta, self.max_symptoms, self.alpha)
+            calibration = calibrate(graph, leaves, deviance, groups, delta, self.max_symptoms, self.alpha)
             delta = float(calibration["delta"].iloc[calibration["score"].round(12).argmin()])
-        positive, prior = data.classes[k], float(codes.mean())
-        result = diagnose(graph, leaves, outcome, groups, delta, columns, self._tracked(graph, positive), prior)
+        positive, prior = self.classes_[k], float(codes.mean())
+        result = diagnose(graph, leaves, deviance, groups, delta, columns, self._tracked(graph, positive), prior)
         root = {
             "positive": positive,
             "node": self._prefix(positive) + result.nodes.index[0],
@@ -266,12 +257,12 @@ class StAM(ClassifierMixin, GeneEstimator):
         }
         return root, calibration, result, leaves.mean
 
-    def _assemble(self, fits: list[tuple[dict[str, Any], pd.DataFrame, Diagnosis, Floats]], annotated: Ints) -> None:
+    def _assemble(self, fits: list[tuple[Record, pd.DataFrame, Diagnosis, Floats]], annotated: Ints) -> None:
         """Join the models of the disease classes into one set of tables and matrices."""
         roots, calibrations, results, means = zip(*fits, strict=True)
         self.roots_ = pd.DataFrame(list(roots))
 
-        def joined(tables: Any, *node_columns: str) -> pd.DataFrame:
+        def joined(tables: Iterable[pd.DataFrame], *node_columns: str) -> pd.DataFrame:
             parts = []
             for positive, table in zip(self.roots_["positive"], tables, strict=True):
                 table, prefix = table.reset_index(drop=table.index.name is None), self._prefix(positive)
@@ -290,22 +281,22 @@ class StAM(ClassifierMixin, GeneEstimator):
         self.cv_nodes_ = pd.DataFrame(np.vstack([r.held_out for r in results]).T, columns=self.nodes_.index)
         weights = sparse.vstack([r.weights for r in results], "csr")
         used = np.unique(weights.indices)
-        self.columns_, self.mean_, self.coef_ = annotated[used], means[0][used], weights[:, used]
-        self.intercept_ = np.concatenate([r.intercept for r in results])
+        self.columns_, self.mean_, self.leaf_weights_ = annotated[used], means[0][used], weights[:, used]
+        self.leaf_intercepts_ = np.concatenate([r.intercept for r in results])
         self.mixing_ = sparse.block_diag([r.mixing for r in results], "csr")
         self.genes_ = self._genes(self.columns_)
 
-    def _mix(self, X: Any, mixing: Any) -> Floats:
+    def _mix(self, X: Matrix, mixing: Matrix) -> Floats:
         """Samples x rows of ``mixing``: weighted sums of the leaves' probabilities, in bounded memory."""
         values: Matrix = self._new_values(X, self.columns_)
         values = values.tocsr() if sparse.issparse(values) else values
         out, everything = np.empty((values.shape[0], mixing.shape[0])), np.arange(len(self.columns_))
-        for part in slices(len(out), STREAM_VALUES // max(len(self.intercept_), 1)):
-            odds = linear_scores(values[part], everything, self.mean_, self.coef_.T) + self.intercept_
+        for part in slices(len(out), STREAM_VALUES // max(len(self.leaf_intercepts_), 1)):
+            odds = linear_scores(values[part], everything, self.mean_, self.leaf_weights_.T) + self.leaf_intercepts_
             out[part] = (mixing @ expit(odds).T).T
         return out
 
-    def predict_nodes(self, X: Any, nodes: Any = None) -> pd.DataFrame:
+    def predict_nodes(self, X: Matrix, nodes: Column = None) -> pd.DataFrame:
         """The probability of disease at each node, or at those given: samples x nodes, the root first."""
         self._check_fitted()
         wanted = self.nodes_.index if nodes is None else pd.Index(np.atleast_1d(nodes), name="node")
@@ -318,7 +309,7 @@ class StAM(ClassifierMixin, GeneEstimator):
                 table[root.node] = root.prior
         return table
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Matrix) -> Floats:
         """The root's probabilities, with the odds divided by the cut-off's so that the likelier class is the call."""
         self._check_fitted()
         p, cutoff = self.predict_nodes(X, self.roots_["node"]).to_numpy(), self.roots_["cutoff"].to_numpy()
@@ -328,19 +319,15 @@ class StAM(ClassifierMixin, GeneEstimator):
             return odds / odds.sum(axis=1, keepdims=True)
         return np.where(self.classes_ == self.roots_["positive"].iloc[0], p, 1 - p)
 
-    def predict(self, X: Any) -> Array:
-        """The root's call."""
-        best = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[best]
+    def _scores(self, X: Matrix) -> Floats:
+        return np.log(np.maximum(self.predict_proba(X), 1e-300))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+    def score(self, X: Matrix, y: Column, sample_weight: Column = None) -> float:
         """The share of right calls. With ``positive`` named, every other class counts as the rest."""
-        if self.positive is None:
-            return super().score(X, y, sample_weight)
-        called, disease = (np.asarray(labels).astype(str) == str(self.positive) for labels in (self.predict(X), y))
-        return float(np.average(called == disease, weights=sample_weight))
+        right = self.predict_proba(X).argmax(axis=1) == Classes.of_model(self).of_new(y).codes
+        return float(np.average(right, weights=sample_weight))
 
-    def explain(self, X: Any, top: int | None = 10) -> pd.DataFrame:
+    def explain(self, X: Matrix, top: int | None = 10) -> pd.DataFrame:
         """The symptoms that drive each sample's call: those it shows first, then by contribution; None lists all.
 
         A row has ``sample``, the symptom's ``node``, ``positive``, ``term``, ``name``, ``genes`` and ``weight``,
@@ -361,7 +348,7 @@ class StAM(ClassifierMixin, GeneEstimator):
         shown = both[rows, n + order]
         return table.assign(probability=shown, present=shown > PRESENT, contribution=both[rows, order])
 
-    def _labelled(self, X: Any, y: Any) -> tuple[pd.DataFrame, Array]:
+    def _labelled(self, X: Matrix, y: Column) -> tuple[pd.DataFrame, Array]:
         """The symptoms' probabilities for the labelled samples, and their labels."""
         self._check_fitted()
         probabilities, labels = self.predict_nodes(X, self.symptoms_.index), encode_labels(y)
@@ -370,16 +357,16 @@ class StAM(ClassifierMixin, GeneEstimator):
         names = labels.classes.astype(str).astype(object) if self.classes_.dtype == object else labels.classes
         return probabilities.iloc[labels.labelled], names[labels.codes[labels.labelled]]
 
-    def evaluate(self, X: Any, y: Any) -> pd.DataFrame:
+    def evaluate(self, X: Matrix, y: Column) -> pd.DataFrame:
         """``symptoms_`` with each symptom's ``sensitivity`` and ``specificity``. Give samples unseen in ``fit``."""
         probabilities, labels = self._labelled(X, y)
         return self.symptoms_.join(node_accuracy(probabilities, self.nodes_, labels))
 
-    def stratify(self, X: Any, y: Any) -> pd.DataFrame:
+    def stratify(self, X: Matrix, y: Column) -> pd.DataFrame:
         """The disease samples, each with the ``symptoms`` it shows and its ``stratum`` of similar patients."""
         probabilities, labels = self._labelled(X, y)
         return stratify(probabilities, self.symptoms_, labels, self.roots_["positive"].to_numpy()).drop(columns="row")
 
 
-def _sample_names(X: Any) -> pd.Index | None:
-    return X.index if isinstance(X, pd.DataFrame) else None
+def _sample_names(X: Matrix) -> pd.Index | None:
+    return X.index if isinstance(X, pd.DataFrame) else getattr(X, "obs_names", None)

@@ -70,7 +70,7 @@ def build_graph(ontology: Ontology, direct: sparse.csr_array) -> Graph:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Deviance:
     """Which held-out samples are diseased, and how each counts towards the quality q = 1 - D / D0."""
 
     disease: Bools
@@ -80,7 +80,7 @@ class Outcome:
     baseline: float
 
     @classmethod
-    def of(cls, disease: Bools, control_weight: float | None) -> "Outcome":
+    def of(cls, disease: Bools, control_weight: float | None) -> "Deviance":
         counts = np.maximum(np.bincount(disease, minlength=2), 1)
         beta = counts / counts.sum() if control_weight is None else np.array([control_weight, 1 - control_weight])
         baseline = -2 * float(beta @ np.log(beta))
@@ -134,13 +134,13 @@ def _propagate(
         free += 1
 
 
-def propagate(graph: Graph, outcome: Outcome, quality: Floats, rows: Ints, held_out: Floats, delta: float) -> Floats:
+def propagate(graph: Graph, deviance: Deviance, quality: Floats, rows: Ints, held_out: Floats, delta: float) -> Floats:
     """The quality of every node. Leaf ``i`` has the probabilities ``held_out[rows[i]]``, if it survives."""
     n_inner = len(graph.starts) - 1
     probabilities = np.empty((len(held_out) + n_inner, held_out.shape[1]))
     probabilities[: len(held_out)] = held_out
     quality, source = np.append(quality, np.zeros(n_inner)), np.append(rows, np.zeros(n_inner, np.int64))
-    _propagate(graph.starts, graph.children, delta, outcome.disease, outcome.weights, quality, source, probabilities)
+    _propagate(graph.starts, graph.children, delta, deviance.disease, deviance.weights, quality, source, probabilities)
     return quality
 
 

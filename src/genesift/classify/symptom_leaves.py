@@ -8,9 +8,11 @@ from scipy.special import expit
 from scipy.stats import rankdata
 
 from .._base.threads import slices, thread_map
-from .._base.types import Floats, Ints, Matrix
-from ..stats.folds import Fold
-from ..stats.matrix import filled, to_dense
+from .._base.types import Floats, Ints
+from ..stats.moments import class_moments
+from ..study import Classes, Study
+from ..study.folds import Fold
+from ..study.matrix import filled, to_dense
 from .shrinkage import (
     GeneSets,
     Path,
@@ -22,7 +24,7 @@ from .shrinkage import (
     standard_errors,
     threshold_path,
 )
-from .symptom_graph import FLOOR, Outcome
+from .symptom_graph import FLOOR, Deviance
 
 #: Leaves x held-out samples scored at a time.
 _BLOCK = 1 << 14
@@ -58,20 +60,20 @@ def _losses(odds: Floats, against: Floats, shares: Floats) -> Floats:
     return (np.log(loss, out=loss).reshape(-1, len(shares)) @ shares).reshape(odds.shape[:2])
 
 
-def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_array, outcome: Outcome) -> Leaves:
-    """Fit and cross-validate a classifier for each row of ``members``. Code 1 is the disease."""
+def fit_leaves(study: Study[Classes], folds: list[Fold], members: sparse.csr_array, deviance: Deviance) -> Leaves:
+    """Fit and cross-validate a classifier for each row of ``members``. The second class is the disease."""
     sets = GeneSets(members.indptr.astype(np.int64), members.indices.astype(np.int64))
-    statistics = gene_statistics(X, codes, 2, [np.arange(len(codes)), *(train for train, _ in folds)])
+    statistics = gene_statistics(study, [np.arange(len(study)), *(train for train, _ in folds)])
     s0 = thread_map(lambda sd: offsets(sd, sets), list(statistics.sd))
-    counts = np.bincount(codes)
+    counts = study.outcome.counts
     factors, prior_odds = standard_errors(counts), np.log(counts[1] / counts[0])
     scale = np.nan_to_num(statistics.sd[0], nan=np.inf)[sets.genes] + sets.spread(s0[0])
     d = contrasts(statistics.difference[0][:, sets.genes], scale, factors)
     thresholds = threshold_path(np.maximum.reduceat(np.abs(d).max(axis=0), sets.starts[:-1]))
     paths = [Path(statistics, at, sets, s0[at], thresholds, factors) for at in range(1, len(s0))]
-    samples = thread_map(lambda fold: Samples.of(X, fold[1], by_gene=True), folds)
+    samples = thread_map(lambda fold: Samples.of(study.X, fold[1], by_gene=True), folds)
     ends = np.cumsum([part.size for part in samples])
-    against, shares = np.split(np.where(outcome.disease, -1.0, 1.0), ends[:-1]), np.split(outcome.weights, ends[:-1])
+    against, shares = np.split(np.where(deviance.disease, -1.0, 1.0), ends[:-1]), np.split(deviance.weights, ends[:-1])
     best, quality, held_out = np.empty(len(sets), np.int64), np.empty(len(sets)), np.empty((len(sets), ends[-1]))
 
     def choose(part: slice) -> None:
@@ -98,15 +100,16 @@ def fit_leaves(X: Matrix, codes: Ints, folds: list[Fold], members: sparse.csr_ar
     )
 
 
-def signal_p_value(X: Matrix, codes: Ints, shuffles: Ints, members: sparse.csr_array) -> float:
+def signal_p_value(study: Study[Classes], shuffles: Ints, members: sparse.csr_array) -> float:
     """A permutation test of the strongest gene and of the strongest leaf, whichever ranks higher among the draws."""
-    whole = gene_statistics(X, np.zeros_like(codes), 1, [np.arange(len(codes))])
-    mean, sd = whole.mean[0], np.nan_to_num(whole.sd[0])
-    s0 = offsets(whole.sd[0], GeneSets.everything(len(sd)))[0]
-    labels = np.vstack([codes, shuffles]).T.astype(np.float64)
+    whole, codes = class_moments(study.X), study.outcome.codes
+    sd = np.sqrt(whole.variance[0])
+    s0 = offsets(sd, GeneSets.everything(len(sd)))[0]
+    sd = np.nan_to_num(sd)
+    labels = np.vstack([codes, codes[shuffles]]).T.astype(np.float64)
     n, n_disease = len(codes), labels.sum(axis=0)
     contrast = (labels - n_disease / n) / np.sqrt(np.maximum(n_disease * (1 - n_disease / n), 1e-9))
-    values = filled(X, mean)
+    values = filled(study.X, whole.mean[0])
     total = sd[:, None] ** 2 * (n - 1)
     sizes = members @ (sd > 0).astype(np.float64)
 

@@ -1,7 +1,6 @@
 """One disease against the rest: from fitted leaves to a calibrated graph and its symptoms."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +8,7 @@ from scipy import sparse
 from scipy.special import bdtrc
 
 from .._base.types import Array, Bools, Floats, Ints
-from .symptom_graph import Graph, Outcome, best_cutoff, path_sums, propagate, redundancy, surviving_edges
+from .symptom_graph import Deviance, Graph, best_cutoff, path_sums, propagate, redundancy, surviving_edges
 from .symptom_leaves import Leaves
 
 CALIBRATION = ["delta", "n_symptoms", "deviance_ratio", "redundancy", "score"]
@@ -66,17 +65,19 @@ def distinct_leaves(leaves: Leaves, columns: Columns, barred: Bools, floor: floa
     return list(groups.values())
 
 
-def _qualities(graph: Graph, leaves: Leaves, outcome: Outcome, groups: list[list[int]], deltas: Floats) -> list[Floats]:
+def _qualities(
+    graph: Graph, leaves: Leaves, deviance: Deviance, groups: list[list[int]], deltas: Floats
+) -> list[Floats]:
     """The quality of every node at each delta, with only the leaves of ``groups`` in play."""
     used = np.array([leaf for group in groups for leaf in group], np.int64)
     quality, rows = np.full(graph.n_leaves, -np.inf), np.full(graph.n_leaves, -1)
     quality[used], rows[used] = leaves.quality[used], np.arange(len(used))
     held_out = leaves.probabilities(used)
-    return [propagate(graph, outcome, quality, rows, held_out, float(delta)) for delta in deltas]
+    return [propagate(graph, deviance, quality, rows, held_out, float(delta)) for delta in deltas]
 
 
 def calibrate(
-    graph: Graph, leaves: Leaves, outcome: Outcome, groups: list[list[int]], floor: float, most: int, alpha: float
+    graph: Graph, leaves: Leaves, deviance: Deviance, groups: list[list[int]], floor: float, most: int, alpha: float
 ) -> pd.DataFrame:
     """Score the smallest deltas that leave 1, 2, ... ``most`` distinct leaves, the largest delta first."""
     best = np.array([group[0] for group in groups], np.int64)
@@ -84,8 +85,8 @@ def calibrate(
     deltas = np.unique(np.append(tops[1:], floor)[:most])[::-1]
     deltas = deltas[deltas < tops[0]] if deltas[-1] < tops[0] else np.array([max(floor, tops[0] - 1e-9)])
     sizes = (tops > deltas[:, None]).sum(axis=1)
-    ratios = 1 - np.array([quality[-1] for quality in _qualities(graph, leaves, outcome, groups, deltas)])
-    in_disease = leaves.probabilities(best)[:, outcome.disease]
+    ratios = 1 - np.array([quality[-1] for quality in _qualities(graph, leaves, deviance, groups, deltas)])
+    in_disease = leaves.probabilities(best)[:, deviance.disease]
     overlap = np.array([redundancy(in_disease[:size]) for size in sizes])
     scores = alpha * ratios + (1 - alpha) * overlap
     return pd.DataFrame(dict(zip(CALIBRATION, (deltas, sizes, ratios, overlap, scores), strict=True)))
@@ -108,8 +109,8 @@ class Diagnosis:
     cutoff: float
 
 
-def _describe_leaves(leaves: Leaves, kept: Ints, columns: Columns) -> dict[str, list[Any]]:
-    described: dict[str, list[Any]] = {"n_genes": [], "genes": [], "probes": []}
+def _describe_leaves(leaves: Leaves, kept: Ints, columns: Columns) -> dict[str, list[int | str]]:
+    described: dict[str, list[int | str]] = {"n_genes": [], "genes": [], "probes": []}
     for leaf in kept:
         used, weights = _surviving_columns(leaves, leaf)
         used = used[np.lexsort((columns.names[used], -np.abs(weights * leaves.sd[used]).round(12)))]
@@ -136,7 +137,7 @@ def _symptoms(nodes: pd.DataFrame, groups: list[list[str]]) -> pd.DataFrame:
 def diagnose(
     graph: Graph,
     leaves: Leaves,
-    outcome: Outcome,
+    deviance: Deviance,
     groups: list[list[int]],
     delta: float,
     columns: Columns,
@@ -144,7 +145,7 @@ def diagnose(
     prior: float,
 ) -> Diagnosis:
     """Shrink the graph. With no leaf left, the root's probability is the prior."""
-    (quality,) = _qualities(graph, leaves, outcome, groups, np.array([delta]))
+    (quality,) = _qualities(graph, leaves, deviance, groups, np.array([delta]))
     parents, children, shares = surviving_edges(graph, quality, delta)
     root = len(quality) - 1
     alive = np.union1d(children, [root])
@@ -179,5 +180,5 @@ def diagnose(
         leaves.intercept[kept_leaves],
         mixing,
         held_out,
-        best_cutoff(held_out[0], outcome.disease),
+        best_cutoff(held_out[0], deviance.disease),
     )

@@ -4,19 +4,15 @@ from typing import Any
 
 import click
 
+from ..workflows import ANALYSES, CLUSTER_ANALYSES
 from . import _options as shared
 from ._options import FILE, name_list
-
-RUN_ANALYSES = ("rank", "purity", "signature", "validate", "centroids", "stam", "enrich")
-CLUSTER_ANALYSES = (
-    "merit", "gap", "compare", "stability", "coherence", "agreement", "enrich", "texts", "motifs", "extend",
-)  # fmt: skip
 
 _file = click.argument("file", type=FILE)
 
 
-def _number_or(word: str, kind: Any) -> Any:
-    def convert(context: click.Context, parameter: click.Parameter, value: str) -> Any:
+def _number_or(word: str, kind: Any) -> dict[str, Any]:
+    def convert(context: click.Context, parameter: click.Parameter, value: str) -> object:
         return value if value == word else kind.convert(value, parameter, context)
 
     return {"default": word, "show_default": True, "callback": convert, "metavar": f"N|{word}"}
@@ -24,17 +20,17 @@ def _number_or(word: str, kind: Any) -> Any:
 
 @click.command()
 @shared.out_option
-@name_list("--only", "Run only these analyses.", RUN_ANALYSES)
+@name_list("--only", "Run only these analyses.", ANALYSES)
 @shared.work_options()
 def demo(**options: Any) -> None:
     """Analyse the bundled leukaemia data, as an example.
 
     It asks what marks the 10 MLL-rearranged cases among 128 patients with acute lymphoblastic leukaemia.
     """
-    from .. import datasets
-    from ._classes import ClassJob
+    from ..workflows import standard
+    from ._job import Job
 
-    ClassJob("demo", groupby="mll", **options).execute(datasets.leukemia)
+    Job("demo", standard.run, groupby="mll", **options).execute()
 
 
 @click.command()
@@ -55,7 +51,7 @@ def demo(**options: Any) -> None:
 @click.option("--threshold", **_number_or("cv", click.FloatRange(0)), help="The shrinkage of the centroids.")
 @click.option("--positive", metavar="CLASS", help="The disease class, whose molecular symptoms are sought.")
 @shared.ontology_options
-@name_list("--only", "Run only these analyses.", RUN_ANALYSES)
+@name_list("--only", "Run only these analyses.", ANALYSES)
 @shared.work_options()
 def run(**options: Any) -> None:
     """Find a gene signature, its accuracy and its biology.
@@ -63,9 +59,10 @@ def run(**options: Any) -> None:
     Reads FILE (a table, workbook, GEO, GCT, ARFF, h5ad, zarr or R file), and writes report.html, genes.tsv,
     results.h5ad, the fitted models and tidy tables to DIR.
     """
-    from ._classes import ClassJob
+    from ..workflows import standard
+    from ._job import Job
 
-    ClassJob("run", **options).execute()
+    Job("run", standard.run, **options).execute()
 
 
 @click.command()
@@ -79,9 +76,15 @@ def run(**options: Any) -> None:
 @shared.work_options(["tables"])
 def rank(top: int, **options: Any) -> None:
     """Rank the genes by how well they separate the classes."""
-    from ._classes import RankJob
+    from ..workflows import standard
+    from ._export import is_table
+    from ._gene_table import print_best
+    from ._job import Job
 
-    RankJob("rank", only=["rank"], top=top, **options).execute()
+    job = Job("rank", standard.run, only=["rank"], **options)
+    adata = job.to_table() if job.out is None or is_table(job.out) else job.to_folder()
+    if top:
+        print_best(adata, top)
 
 
 @click.command()
@@ -137,9 +140,10 @@ def clusters(**options: Any) -> None:
 
     Chooses their number, measures stability and coherence, and looks for shared functions and promoter motifs.
     """
-    from ._clusters import ClusterJob
+    from ..workflows.clusters import run_clusters
+    from ._job import Job
 
-    ClusterJob("clusters", **options).execute()
+    Job("clusters", run_clusters, **options).execute()
 
 
 @click.command()

@@ -1,5 +1,6 @@
-"""Read a command's data, and bring it to a log scale."""
+"""Read a command's data."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,8 @@ from anndata import AnnData
 from .. import get, io
 from .._base.errors import InputError, check_choice
 from .._base.log import logger
-
-#: The layer of results.h5ad that holds the values after scaling.
-SCALED = "auto_scaled"
-#: The tools name their columns by the result's key and one of these.
-_ENDINGS = ("", "_rank", "_frequency", "_error", "_stratum", "_has_promoter")
+from .._base.types import Record
+from ..get._results import forget
 
 
 def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
@@ -27,27 +25,29 @@ def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
     return adata
 
 
-def forget_results(adata: AnnData, keep: list[str | None]) -> None:
+def forget_results(adata: AnnData, keep: Collection[str | None]) -> None:
     """Drop the results that a file already held, so that none passes for new. The columns in ``keep`` stay."""
     earlier = get.results(adata)
     if earlier:
         logger.info("Leaving out the earlier results in the file: %s.", ", ".join(earlier))
     for key in earlier:
-        del adata.uns[key]
-        for holder in (adata.obs, adata.var, adata.obsm, adata.varm):
-            for name in (key + ending for ending in _ENDINGS):
-                if name in holder and name not in keep:
-                    del holder[name]
+        forget(adata, key, keep)
 
 
-def add_scaled_layer(adata: AnnData, layer: str | None) -> tuple[Any, str]:
-    """Scale raw values into the layer ``SCALED``. Return the step, None if there is nothing to do, and what it does."""
-    from ..pp import AutoScale
-    from ..stats.matrix import as_matrix, in_memory
-
-    values = as_matrix(get.expression(adata, layer))
-    step = AutoScale().fit(values)
-    if step.kind_ == "unchanged":
-        return None, step.description_
-    adata.layers[SCALED] = in_memory(step.transform(values))
-    return AutoScale(), step.description_
+def load_test(path: Path | None, groupby: str, sheet: Path | None, name: str | None, reading: Record) -> AnnData | None:
+    """Read a test set, whose labels are in its own sheet, in the file, or in the sheet of the training data."""
+    if path is None:
+        if sheet or name:
+            raise InputError("--test-samples and --test-name describe a test set. Give its file with --test.")
+        return None
+    options: Record = reading | {"name": name, "samples": sheet}
+    if sheet is None:
+        if groupby in (test := io.read(path, groupby=groupby, **options)).obs:
+            return test
+        options["samples"] = reading["samples"]
+        if not reading["samples"] or reading["samples"].suffix == ".cls":
+            raise InputError(
+                f"{path} has no sample column {groupby!r}. Give its labels with --test-samples; "
+                "'genesift predict' calls samples that have none."
+            )
+    return load(path, groupby, **options)

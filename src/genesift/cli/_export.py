@@ -11,6 +11,7 @@ from anndata import AnnData
 from .. import get, io
 from .._base.log import logger
 from ..io.sources import suffix
+from ..tl._tool import declared
 
 MODELS = {"fit_signature": "signature.genesift", "shrunken_centroids": "centroids.genesift", "stam": "stam.genesift"}
 FILES = {"report": "report.html", "h5ad": "results.h5ad"}
@@ -35,7 +36,7 @@ def figures(adata: AnnData) -> dict[str, dict[str, Any]]:
 def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     """A result's tables, with any row names as the first column."""
     tables = {name: get.table(adata, key, name) for name in get.table_names(adata, key)}
-    if get.results(adata)[key] in ("enrich", "text_profiles"):  # of a row for every cluster and term, most say nothing
+    if declared(get.results(adata)[key]).sparse_findings:
         tables = {name: table[table["p_value"] <= 0.05] for name, table in tables.items()}
     for name, table in tables.items():
         unnamed = table.index.name is None
@@ -47,16 +48,16 @@ def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
 def write_results(adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str]) -> None:
     """Write ``genes.tsv`` and the chosen kinds of output."""
     io.write_table(genes, folder / "genes.tsv")
-    for key in get.results(adata):
+    for key, kind in get.results(adata).items():
         for name, table in tidy_tables(adata, key).items() if "tables" in kinds else ():
             if table.size > _MOST_CELLS:
                 logger.warning("The table %s of %s is too large for text. results.h5ad holds it.", name, key)
             elif (key, name) != ("rank_genes", "genes"):  # genes.tsv has all of it
                 io.write_table(table, folder / "tables" / f"{key}.{name}.tsv", index=False)
-        if "models" in kinds and key in MODELS:
+        if "models" in kinds and (model_file := declared(kind).model_file):
             from ..io.models import save_model
 
-            save_model(get.model(adata, key), folder / MODELS[key])
+            save_model(get.model(adata, key), folder / model_file)
     if "h5ad" in kinds:
         io.write(adata, folder / FILES["h5ad"])
     if "report" in kinds:

@@ -15,6 +15,8 @@ Decorator = Callable[[Any], Any]
 
 #: The readers check that a file is there, with a better message than click's.
 FILE = click.Path(path_type=Path, readable=False)
+#: The options that are keywords of ``gs.read``.
+READ_OPTIONS = ("samples", "genes", "genes_in", "name", "decimal", "encoding", "backed")
 OUTPUTS = ("report", "h5ad", "tables", "models")
 
 
@@ -43,8 +45,8 @@ def name_list(flag: str, help: str, choices: Sequence[str] | None = None, defaul
     return click.option(flag, multiple=True, metavar="NAMES", callback=split, help=help + listed + shown)
 
 
-def _keywords(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, dict[str, Any]]:
-    settings: dict[str, dict[str, Any]] = {}
+def _keywords(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, dict[str, object]]:
+    settings: dict[str, dict[str, object]] = {}
     for text in given:
         name, equals, value = text.partition("=")
         tool, _dot, keyword = name.partition(".")
@@ -111,15 +113,17 @@ def work_options(outputs: Sequence[str] = OUTPUTS) -> Decorator:
     return together(
         click.option(
             "--set",
-            "keywords",
+            "settings",
             multiple=True,
             metavar="TOOL.OPTION=VALUE",
             callback=_keywords,
             help="Any keyword of a gs.tl function, such as stam.max_symptoms=20. May be repeated.",
         ),
         name_list("--write", "What to write beside genes.tsv.", OUTPUTS, outputs),
-        click.option("--seed", type=click.IntRange(0), default=0, show_default=True, help="The random seed."),
-        click.option("--jobs", type=int, help="The number of parallel jobs.  [default: all cores]"),
+        click.option(
+            "--seed", "random_state", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
+        ),
+        click.option("--jobs", "n_jobs", type=int, help="The number of parallel jobs.  [default: all cores]"),
         click.option("--scheduler", metavar="ADDRESS", help="Run folds and replicas on this Dask cluster."),
         message_options,
     )

@@ -38,7 +38,7 @@ def check_r(
     annotations: Path | None,
     root: str | None,
     gene_ids: str | None,
-    positive: Any,
+    positive: str | None,
     old_stam: Path | None,
     **reading: Any,
 ) -> None:
@@ -56,8 +56,6 @@ def check_r(
 
     adata = datasets.leukemia() if file is None else load(file, groupby, **reading)
     groupby = groupby or "mll"
-    if positive is not None and groupby in adata.obs:  # the labels may be numbers
-        positive = {str(label): label for label in adata.obs[groupby].unique()}.get(positive, positive)
     terms = read_ontology(ontology, annotations) if ontology or annotations else None
     stam = {"ontology": terms, "root": root, "gene_ids": gene_ids, "positive": positive, "old_run": old_stam}
     stam_is_asked_for = bool(only) or any(value is not None for value in stam.values())

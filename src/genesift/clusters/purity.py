@@ -10,8 +10,6 @@ from .._base.seeds import child_seeds
 from .._base.types import Floats, Ints
 from ..selection import Problem, rank
 from ..stats.components import standardised_genes
-from ..stats.folds import subsample
-from ..stats.matrix import in_memory
 from .kmeans import kmeans
 
 _MOST_SAMPLES = 2000
@@ -26,7 +24,8 @@ def purity(clusters: Ints, codes: Ints) -> float:
 
 def _curve(shuffle: int | None, problem: Problem, methods: list[str], n_sizes: int) -> Floats:
     if shuffle is not None:
-        problem = replace(problem, codes=np.random.default_rng(shuffle).permutation(problem.codes))
+        study = problem.study
+        problem = problem.of(replace(study, outcome=study.outcome.take(study.shuffles(1, shuffle)[0])))
     Z = standardised_genes(problem.X, rank(problem, methods)[0].order[:n_sizes])
     curve = np.full(n_sizes, np.nan)
     for m in range(Z.shape[1]):
@@ -40,9 +39,7 @@ def purity_curves(
 ) -> tuple[Floats, Floats]:
     """Purity for the top 1, 2, ... genes, and the same for each shuffle of the labels, with genes selected anew."""
     n_sizes, seed = min(check_count("max_genes", max_genes), problem.X.shape[1]), problem.options.random_state
-    if len(problem.codes) > _MOST_SAMPLES:
-        problem = problem.on_rows(subsample(problem.codes, _MOST_SAMPLES, seed))
-    problem = replace(problem, X=in_memory(problem.X), names=problem.name_ranks)
+    problem = problem.loaded(_MOST_SAMPLES, seed)
     shuffles = [None, *child_seeds(seed, check_count("n_shuffles", n_shuffles, 0))]
     curves = np.array(parallel_map(_curve, shuffles, problem, methods, n_sizes, n_jobs=n_jobs, description="Purity"))
     return curves[0], curves[1:]

@@ -1,14 +1,13 @@
 """The expression matrix of an AnnData."""
 
-from typing import Any
-
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice
-from ..stats.matrix import as_matrix, with_genes
+from .._base.types import Matrix
+from ..study.matrix import as_matrix, with_genes
 
 
-def expression(adata: AnnData, layer: str | None = None) -> Any:
+def expression(adata: AnnData, layer: str | None = None) -> Matrix:
     """Return ``X`` or a layer with its gene names, as genesift's estimators take it. Nothing is copied.
 
     Examples

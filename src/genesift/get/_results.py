@@ -1,7 +1,8 @@
 """The layout of a result in ``uns``: written by ``tl`` through :func:`store`, read by everyone else."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -10,8 +11,25 @@ from anndata import AnnData
 
 from .. import __version__
 from .._base.errors import InputError, check_choice, listing
+from .._base.types import Column, Record
+from ._migrations import from_version_1
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
+FORMAT_VERSION = 2
+
+
+@dataclass(frozen=True)
+class Result:
+    """What a tool found. The first table is the main one. Parameters and figures that are None are omitted."""
+
+    tables: Mapping[str, pd.DataFrame]
+    params: Record
+    summary: Record
+    model: "BaseEstimator | None" = None
+    #: What it adds to ``obs``, ``var``, ``obsm`` and ``varm``, by name. None removes what an earlier call added.
+    columns: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
 
 
 def safe_key(name: object) -> str:
@@ -48,32 +66,40 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def store(
-    adata: AnnData,
-    key: str,
-    kind: str,
-    tables: Mapping[str, pd.DataFrame],
-    params: Mapping[str, Any],
-    summary: Mapping[str, Any] | None = None,
-    model: Any = None,
-) -> None:
-    """Write a result of the tool ``kind`` to ``uns[key]``. The first table is the main one; None is omitted."""
+def store(adata: AnnData, key: str, kind: str, result: Result) -> None:
+    """Write a result of the tool ``kind`` to ``uns[key]``, and its columns beside the data."""
     if not key or "/" in key:
         raise InputError(f"key_added is {key!r}, which h5ad cannot store. Give a name without '/'.")
+    earlier = _entry(adata, key)["columns"] if results(adata).get(key) == kind else {}
     entry = {
         "genesift_format": FORMAT_VERSION,
         "genesift_version": __version__,
         "kind": kind,
-        "params": _storable(params),
-        "summary": _storable(summary or {}),
-        "main_table": next(iter(tables)),
-        "tables": {name: _storable_table(frame) for name, frame in tables.items()},
+        "params": _storable(result.params),
+        "summary": _storable(result.summary),
+        "main_table": next(iter(result.tables)),
+        "tables": {name: _storable_table(frame) for name, frame in result.tables.items()},
+        "columns": {**earlier, **{slot: list(added) for slot, added in result.columns.items()}},
     }
-    if model is not None:
+    if result.model is not None:
         from ..io.models import model_to_bytes
 
-        entry["model"] = np.frombuffer(model_to_bytes(model), dtype=np.uint8)
+        entry["model"] = np.frombuffer(model_to_bytes(result.model), dtype=np.uint8)
     adata.uns[key] = entry
+    for slot, added in result.columns.items():
+        for name, values in added.items():
+            if values is not None:
+                getattr(adata, slot)[name] = values
+            elif name in getattr(adata, slot):
+                del getattr(adata, slot)[name]
+
+
+def forget(adata: AnnData, key: str, keep: Collection[str | None] = ()) -> None:
+    """Remove a result with the columns that it added, but for those in ``keep``."""
+    for slot, names in _entry(adata, key)["columns"].items():
+        for name in set(np.atleast_1d(names)).intersection(getattr(adata, slot)).difference(keep):
+            del getattr(adata, slot)[name]
+    del adata.uns[key]
 
 
 def results(adata: AnnData) -> dict[str, str]:
@@ -93,7 +119,7 @@ def results(adata: AnnData) -> dict[str, str]:
     }
 
 
-def _entry(adata: AnnData, key: str) -> Mapping[str, Any]:
+def _entry(adata: AnnData, key: str) -> Record:
     found = results(adata)
     if key not in found:
         present = f"It holds {listing(found, 30)}" if found else "It holds none"
@@ -104,7 +130,7 @@ def _entry(adata: AnnData, key: str) -> Mapping[str, Any]:
             f"Result {key!r} has format version {entry['genesift_format']}, and this genesift reads up to "
             f"{FORMAT_VERSION}. Upgrade genesift."
         )
-    return entry
+    return from_version_1(key, entry) if entry["genesift_format"] == 1 else entry
 
 
 def table(adata: AnnData, key: str = "rank_genes", name: str | None = None) -> pd.DataFrame:
@@ -138,7 +164,7 @@ def table_names(adata: AnnData, key: str) -> list[str]:
     return sorted(_entry(adata, key)["tables"])
 
 
-def params(adata: AnnData, key: str) -> dict[str, Any]:
+def params(adata: AnnData, key: str) -> Record:
     """Return the parameters that a result was computed with; those left at None are absent.
 
     Examples
@@ -151,7 +177,7 @@ def params(adata: AnnData, key: str) -> dict[str, Any]:
     return _plain(_entry(adata, key)["params"])
 
 
-def summary(adata: AnnData, key: str) -> dict[str, Any]:
+def summary(adata: AnnData, key: str) -> Record:
     """Return a result's single figures, such as its accuracy or the number of samples left out.
 
     Examples
@@ -164,7 +190,7 @@ def summary(adata: AnnData, key: str) -> dict[str, Any]:
     return _plain(_entry(adata, key)["summary"])
 
 
-def model(adata: AnnData, key: str = "fit_signature") -> Any:
+def model(adata: AnnData, key: str = "fit_signature") -> "BaseEstimator":
     """Return the fitted estimator of ``fit_signature``, ``shrunken_centroids`` or ``stam``.
 
     Examples

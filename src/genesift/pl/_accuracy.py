@@ -1,7 +1,6 @@
 """Plots of a classifier's calls and errors."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import get
 from .._base.errors import InputError, check_choice, check_count
+from .._base.types import Record
 from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
 from ._values import first_result, gene_labels
 
@@ -72,7 +72,7 @@ def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     ax.imshow(shares, aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
     cells = (counts / repeats).map(lambda n: f"{n:,.1f}".removesuffix(".0") if n < 1000 else f"{n:,.0f}")
     write_cells(ax, cells, shares.to_numpy() > 0.6)
-    slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: Record = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(columns)), columns, **slant)
     ax.set_yticks(range(len(rows)), rows)
     ax.set(xlabel="Call" + f" (mean of {repeats} repeats)" * (repeats > 1), ylabel="True class")
@@ -81,7 +81,7 @@ def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     return ax
 
 
-def roc(adata: AnnData, key: str | None = None, *, positive: Any = None, ax: Axes | None = None) -> Axes:
+def roc(adata: AnnData, key: str | None = None, *, positive: object = None, ax: Axes | None = None) -> Axes:
     """Draw each class's ROC curve against the rest; of two classes, that of ``positive`` or the smaller.
 
     Repeats are averaged at each false positive rate. ``key`` is as in :func:`confusion`.
@@ -115,7 +115,7 @@ def roc(adata: AnnData, key: str | None = None, *, positive: Any = None, ax: Axe
         ax.plot([0, *grid], [0, *mean], color=colour(names.index(name)), label=label(name, 22))
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     ax.set(xlabel="False positive rate", ylabel="Sensitivity", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    beside: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(drawn) // 14)}
+    beside: Record = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(drawn) // 14)}
     ax.legend(frameon=False, fontsize=9, handlelength=1.2, **beside if len(drawn) > 1 else {"loc": "lower right"})
     return ax
 
@@ -155,7 +155,7 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
     else:
         present = np.flatnonzero(sizes)
         ticks = [label(order[k], 18) for k in present]
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
+        slant: Record = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
         ax.set_xticks((ends - sizes / 2)[present], ticks, size=9, **slant)
     ax.set(xlim=(0, len(rows)), ylim=(-0.04, 1.04), ylabel="Probability")
     ax.set_xlabel("Samples, by true class" if known else "Samples, by call")
@@ -189,7 +189,7 @@ def error_curve(
     ax, alike = axes(ax, 6, 3.4), len({source for _, source in curves}) < len(curves)
     for i, (name, source) in enumerate(curves):
         table, title = tables[name], _CURVES[source] + f" ({label(name, 20)})" * alike
-        style: dict[str, Any] = {
+        style: Record = {
             "marker": "os^D"[i % 4] if len(table) <= 30 else "",
             "markersize": 4,
             "color": colour(i),

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from .. import get
 from .._base.errors import InputError
 from .._base.types import Floats
-from ..stats.matrix import as_matrix, take_columns, to_dense
+from ..study.matrix import as_matrix, take_columns, to_dense
 from ._style import DIVERGING, axes, colour, label, legend_above
 from ._values import SELECTING, chosen_genes, classes, first_result, gene_labels, symbols
 

@@ -1,7 +1,5 @@
 """Plots of gene rankings, and of how the chosen genes arrange the samples."""
 
-from typing import Any
-
 import numpy as np
 from anndata import AnnData
 from matplotlib.axes import Axes
@@ -9,6 +7,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._base.errors import check_choice, check_count
+from .._base.types import Record
 from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
 from ._values import SELECTING, chosen_genes, classes, first_result, gene_labels
 
@@ -135,7 +134,7 @@ def pca(
     for name, panel in panels.items():
         scores, shares = principal_components(X, sets[name])
         for k, value in enumerate(labels.classes):
-            style: dict[str, Any] = {"color": colour(k), "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
+            style: Record = {"color": colour(k), "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}
             on_top = 2 - labels.counts[k] / adata.n_obs
             x, y = scores[labels.codes == k].T
             panel.scatter(x, y, size, label=label(value, 20), zorder=on_top, **style)

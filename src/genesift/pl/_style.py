@@ -8,6 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from .._base.types import Record
+
 #: Okabe and Ito's palette, then colours of Paul Tol's muted one: all distinct under colour blindness.
 PALETTE = (
     "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9",
@@ -55,7 +57,7 @@ def legend_above(ax: Axes, columns: int = 3, letters: int = 90, **options: Any) 
     handles = options.get("handles") or ax.get_legend_handles_labels()[0]
     longest = max((len(str(handle.get_label())) for handle in handles), default=0)
     columns = min(columns, max(letters // (longest + 5), 1))
-    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "columnspacing": 1}
+    place: Record = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderaxespad": 0.2, "columnspacing": 1}
     ax.legend(ncols=columns, frameon=False, **place | options)
 
 

@@ -1,7 +1,5 @@
 """Plots of ``tl.stam``."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
@@ -17,7 +15,7 @@ _NONE = "No molecular symptom was found."
 _TREE, _FIGURES, _HEAT = 0.16, (0.23, 0.33), 0.39
 
 
-def _root(adata: AnnData, key: str, positive: Any) -> pd.Series:
+def _root(adata: AnnData, key: str, positive: object) -> pd.Series:
     """The row of ``roots`` for a disease class; by default the first that has symptoms."""
     roots = get.table(adata, key, "roots")
     if positive is None:
@@ -75,7 +73,7 @@ def symptoms(
     adata: AnnData,
     key: str = "stam",
     *,
-    positive: Any = None,
+    positive: object = None,
     n_symptoms: int = 20,
     samples: str = "all",
     ax: Axes | None = None,
@@ -139,7 +137,7 @@ def symptoms(
     return ax
 
 
-def stam_calibration(adata: AnnData, key: str = "stam", *, positive: Any = None, ax: Axes | None = None) -> Axes:
+def stam_calibration(adata: AnnData, key: str = "stam", *, positive: object = None, ax: Axes | None = None) -> Axes:
     """The root's deviance, the symptoms' redundancy and the score that joins them, against delta.
 
     Examples

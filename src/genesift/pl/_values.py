@@ -1,7 +1,6 @@
 """The expression values, classes and gene names that a plot of some genes needs."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,8 @@ from anndata import AnnData
 from .. import get
 from .._base.errors import InputError, check_choice, check_count, listing
 from .._base.types import Ints, Matrix
-from ..stats.labels import Labels, encode_labels
-from ..stats.matrix import as_matrix, gene_names
+from ..study.labels import Labels, encode_labels
+from ..study.matrix import as_matrix, gene_names
 from ._style import label
 
 #: The tools that choose genes, in the order in which a plot looks for one.
@@ -25,7 +24,7 @@ def first_result(adata: AnnData, key: str | None, kinds: Iterable[str]) -> str:
     return key or next(found, tools[0])
 
 
-def symbols(adata: AnnData, genes: Iterable[Any]) -> pd.Series:
+def symbols(adata: AnnData, genes: Iterable[str]) -> pd.Series:
     """Each gene's symbol, or "" where ``var`` gives none or only repeats its name."""
     names = pd.Index(genes, dtype=object)
     by_lower = {str(name).lower().replace(" ", "_"): name for name in adata.var.columns}
@@ -36,7 +35,7 @@ def symbols(adata: AnnData, genes: Iterable[Any]) -> pd.Series:
     return found.where(found.notna() & (found != names), "").astype(str).astype(object)
 
 
-def gene_labels(adata: AnnData, genes: Iterable[Any]) -> list[str]:
+def gene_labels(adata: AnnData, genes: Iterable[str]) -> list[str]:
     """Labels such as ``MEIS1 (40763_at)``."""
     return [label(f"{symbol} ({gene})" if symbol else gene, 32) for gene, symbol in symbols(adata, genes).items()]
 
@@ -61,7 +60,7 @@ def chosen_genes(adata: AnnData, key: str, n_genes: int | None, most: int) -> tu
         raise InputError(f"Result {key!r} kept no gene, so there is nothing to draw. Draw another result.")
     X = get.expression(adata, params.get("layer"))
     if "preprocess" in params:
-        from ..classify.validation import prepared
+        from ..evaluation import prepared
 
         X = prepared(get.model(adata, key), X)
     names = pd.Index(gene_names(X))

@@ -6,8 +6,10 @@ from anndata import AnnData
 
 from .._base.errors import InputError, check_choice
 from .._base.log import logger
+from .._base.types import Matrix
 from ..get import expression
-from ..stats.matrix import as_matrix, in_memory, with_genes
+from ..stats.estimator import GeneTransformer
+from ..study.matrix import as_matrix, in_memory, with_genes
 from .steps import AutoScale, Clip, CollapseProbes, Impute, Log, LogCPM, VariationFilter
 
 
@@ -24,7 +26,7 @@ def _target(adata: AnnData, copy: bool) -> AnnData:
     return adata.copy() if copy else adata
 
 
-def _assign(adata: AnnData, layer: str | None, values: Any) -> None:
+def _assign(adata: AnnData, layer: str | None, values: Matrix) -> None:
     if layer is None:
         adata.X = None  # else anndata may write into the old array, and keep its type
         adata.X = values
@@ -32,7 +34,7 @@ def _assign(adata: AnnData, layer: str | None, values: Any) -> None:
         adata.layers[layer] = values
 
 
-def _change(step: Any, adata: AnnData, layer: str | None, copy: bool) -> AnnData | None:
+def _change(step: GeneTransformer, adata: AnnData, layer: str | None, copy: bool) -> AnnData | None:
     before = as_matrix(expression(adata, layer))
     values = in_memory(step.fit_transform(before))
     adata = _target(adata, copy)

@@ -2,7 +2,7 @@
 
 from anndata import AnnData
 
-from . import answer_classes, answer_clusters
+from . import answer_classes, answer_clusters, sections  # noqa: F401 (they declare the tools)
 from .blocks import Answer
 from .results import Question, questions
 

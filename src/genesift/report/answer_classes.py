@@ -1,8 +1,8 @@
 """The answer about classes: how well, how sure, which genes, which processes."""
 
 from dataclasses import dataclass
-from typing import Any
 
+from .._base.types import Record
 from .blocks import Answer
 from .notes import NOTES
 from .results import LEVEL, Question, Result
@@ -19,7 +19,7 @@ class Estimate:
     result: Result
     model: str
     source: str
-    figures: dict[str, Any]
+    figures: Record
 
     @property
     def signal(self) -> bool:
@@ -33,9 +33,8 @@ def _estimate(result: Result) -> Estimate | None:
         summary = {name.removeprefix("test_"): x for name, x in summary.items() if name.startswith("test_")}
     if summary.get("chance", 1) == 1:  # no figures, or samples of one class, on which nothing can be judged
         return None
-    source = f"a test set of {count(summary.get('n_unseen', summary.get('n_samples', 0)), 'sample')}"
-    models = {"shrunken_centroids": "shrunken centroids", "stam": "molecular symptoms", "predict": "the saved model"}
-    model = models.get(result.kind, "the signature")
+    source = f"a test set of {count(summary.get('n_unseen') or summary['n_samples'], 'sample')}"
+    model = str(result.part.model)
     if result.kind == "cross_validate" and not result.has("error_curve"):
         model = "the classifier"
     if result.kind == "cross_validate" or summary.get("accuracy_from", "test set") != "test set":
@@ -45,8 +44,7 @@ def _estimate(result: Result) -> Estimate | None:
 
 def estimates(question: Question) -> list[Estimate]:
     """The one that decides comes first: the signature's on a test set, else in cross-validation."""
-    tools = ("fit_signature", "cross_validate", "shrunken_centroids", "stam", "predict")
-    return [estimate for result in question.all(*tools) if (estimate := _estimate(result))]
+    return [estimate for result in question.results if result.part.model and (estimate := _estimate(result))]
 
 
 def _significant_genes(ranking: Result) -> tuple[str, int] | None:

@@ -2,7 +2,6 @@
 
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import jinja2
 from anndata import AnnData
@@ -11,20 +10,19 @@ from .. import __version__
 from .._base.errors import InputError
 from .._base.files import atomic_path
 from .._base.log import progress
-from .._base.types import FilePath
+from .._base.types import FilePath, Record
 from . import methods
 from .answer import answers
 from .answer_classes import estimates
 from .blocks import Block, Section, Text, table
 from .notes import NOTES
-from .results import Question, questions
-from .sections import section
+from .results import Question, Result, questions
 from .sections.classes import accuracy
 from .sections.clusters import overview
 from .words import count, joined
 
 
-def _data(adata: AnnData, asked: list[Question], notes: dict[str, Any]) -> Section:
+def _data(adata: AnnData, asked: list[Question], notes: Record) -> Section:
     """What went in, what was done to it, and what could not be done."""
     sentences = [f"The data has {count(adata.n_obs, 'sample')} and {count(adata.n_vars, 'gene')}."]
     for question in asked:
@@ -54,7 +52,7 @@ def render(adata: AnnData, title: str | None) -> str:
     sections = [_data(adata, asked, notes)]
     for question, answer in answered:
         own = [accuracy(found)] if (found := estimates(question)) else overview(question)
-        own += map(section, progress(question.results, "Drawing"))
+        own += map(Result.section, progress(question.results, "Drawing"))
         sections += [Section(f"{answer.title}: {part.title}", part.blocks) for part in own] if asked[1:] else own
     results = [result for question in asked for result in question.results]
     headings = {"result": "Result", "parameter": "Parameter", "value": "Value"}

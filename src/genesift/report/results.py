@@ -1,27 +1,49 @@
 """The stored results, gathered by the question that they answer."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 from anndata import AnnData
 
 from .. import get
+from .._base.types import Record
+from .blocks import Section
 
-#: The tools, in the order of the report's sections.
-CLASS_TOOLS = (
-    "cross_validate", "fit_signature", "error_curve", "rank_genes", "cluster_purity", "shrunken_centroids", "stam",
-    "predict",
-)  # fmt: skip
-CLUSTER_TOOLS = (
-    "cluster", "gap_statistic", "figure_of_merit", "compare_clusterings", "cluster_coherence", "cluster_stability",
-    "cluster_agreement", "extend_clusters",
-)  # fmt: skip
-GENE_SET_TOOLS = ("enrich", "text_profiles", "find_motifs", "scan_motifs", "motif_coherence")
-TOOLS = CLASS_TOOLS + CLUSTER_TOOLS + GENE_SET_TOOLS
 #: A q-value up to this is called significant.
 LEVEL = 0.05
+
+
+#: A result's sentence in the methods, from its parameters and its summary.
+Sentence = Callable[[Record, Record], str]
+Builder = Callable[["Result"], Section]
+
+
+@dataclass(frozen=True)
+class Part:
+    """A tool's part in the report."""
+
+    build: Builder
+    #: "classes" or "clusters".
+    about: str
+    method: Sentence
+    #: What to call its model, if it has calls on unseen samples.
+    model: str | None
+
+
+#: By tool, in the order of the page.
+PARTS: dict[str, Part] = {}
+
+
+def section_of(tool: str, about: str, method: Sentence, model: str | None = None) -> Callable[[Builder], Builder]:
+    """Declare the function that builds a tool's section."""
+
+    def declare(build: Builder) -> Builder:
+        PARTS[tool] = Part(build, about, method, model)
+        return build
+
+    return declare
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +53,21 @@ class Result:
     kind: str
 
     @cached_property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Record:
         return get.summary(self.adata, self.key)
 
     @cached_property
-    def params(self) -> dict[str, Any]:
+    def params(self) -> Record:
         return get.params(self.adata, self.key)
+
+    @property
+    def part(self) -> Part:
+        return PARTS[self.kind]
+
+    def section(self) -> Section:
+        """Its title also has the key, if that is the user's own."""
+        built = self.part.build(self)
+        return built if self.key == self.kind else Section(f"{built.title} ({self.key})", built.blocks)
 
     def has(self, name: str) -> bool:
         return name in get.table_names(self.adata, self.key)
@@ -75,22 +106,22 @@ class Question:
 def _subject(result: Result, by_key: dict[str, Result]) -> tuple[str, str]:
     """Whether a result is about classes or clusters, and the column that holds them."""
     column = result.params.get("groupby", "")
-    if result.kind in CLASS_TOOLS:
+    if result.part.about == "classes":
         return "classes", column
-    if column in by_key and by_key[column].kind in CLASS_TOOLS:  # the genes of a model
+    if column in by_key and by_key[column].part.about == "classes":  # the genes of a model
         return _subject(by_key[column], by_key)
     if result.kind == "cluster":
         return "clusters", result.key
-    others = (
-        r for r in by_key.values() if r.kind == "cluster" or (r.kind not in CLASS_TOOLS and "groupby" in r.params)
-    )
-    return ("clusters", column) if column or (other := next(others, None)) is None else _subject(other, by_key)
+    for other in () if column else by_key.values():  # without a column of its own, it joins the first that has one
+        if other.kind == "cluster" or (other.part.about == "clusters" and "groupby" in other.params):
+            return _subject(other, by_key)
+    return "clusters", column
 
 
 def questions(adata: AnnData) -> list[Question]:
     """All results, in an order that does not depend on that of ``uns``."""
-    stored = [Result(adata, key, kind) for key, kind in get.results(adata).items() if kind in TOOLS]
-    stored.sort(key=lambda result: (TOOLS.index(result.kind), result.key != result.kind, result.key))
+    stored = [Result(adata, key, kind) for key, kind in get.results(adata).items() if kind in PARTS]
+    stored.sort(key=lambda result: (list(PARTS).index(result.kind), result.key != result.kind, result.key))
     by_key, grouped = {result.key: result for result in stored}, dict[tuple[str, str], list[Result]]()
     for result in stored:
         grouped.setdefault(_subject(result, by_key), []).append(result)

@@ -1,4 +1,4 @@
-"""What every selector takes and gives: labelled data with its shared intermediate results, and a ranking."""
+"""What every selector takes and gives: a study with its shared intermediate results, and a ranking."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,11 +8,11 @@ import numpy as np
 
 from .._base.errors import InputError, check_count
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..stats.folds import subsample
-from ..stats.matrix import in_memory, take_rows
 from ..stats.moments import Moments, class_moments
 from ..stats.ranks import RankSums, rank_sums
 from ..stats.standardised import Standardised
+from ..study import Classes, Study
+from ..study.matrix import in_memory
 
 T = TypeVar("T")
 
@@ -68,15 +68,28 @@ class Ranking:
 
 @dataclass(frozen=True)
 class Problem:
-    """Labelled samples. What several selectors need is worked out once, on first use."""
+    """A study whose genes are to be ranked. What several selectors need is worked out once, on first use."""
 
-    X: Matrix
-    codes: Ints
-    n_classes: int
-    #: Whatever sorts the genes by name; None for the order of the columns.
-    names: Array | None = None
+    study: Study[Classes]
     options: Options = Options()
-    memory: dict[str, Any] = field(default_factory=dict, init=False, repr=False)
+    memory: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def X(self) -> Matrix:
+        return self.study.X
+
+    @property
+    def codes(self) -> Ints:
+        return self.study.outcome.codes
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.study.outcome.classes)
+
+    @property
+    def names(self) -> Array | None:
+        genes = self.study.genes
+        return self.once("names", lambda: None if genes is None else genes.astype(str).to_numpy(dtype=object))
 
     def once(self, key: str, compute: Callable[[], T]) -> T:
         """Remember a result. (``cached_property`` would make folds on other threads wait in Python 3.11.)"""
@@ -109,18 +122,22 @@ class Problem:
         """Each gene's place in the order of names."""
         return self.once("name ranks", lambda: _places(self.names, self.X.shape[1]))
 
-    def on_rows(self, rows: Ints) -> "Problem":
-        """The same problem on some of the samples. Classes that are absent there drop out."""
-        present, codes = np.unique(self.codes[rows], return_inverse=True)
-        return replace(self, X=take_rows(self.X, rows), codes=codes, n_classes=len(present), names=self.name_ranks)
+    def of(self, study: Study[Classes]) -> "Problem":
+        """The same genes and options in other samples, or under other labels. Absent classes drop out."""
+        shared = {"names": self.names, "name ranks": self.name_ranks}
+        return Problem(replace(study, outcome=study.outcome.present()), self.options, shared)
+
+    def loaded(self, limit: int, random_state: int | None) -> "Problem":
+        """This problem in memory, with at most about ``limit`` samples."""
+        part = self.study.subsample(limit, random_state)
+        return self.of(replace(part, X=in_memory(part.X)))
 
     @property
     def small(self) -> "Problem":
         """This problem in memory, with at most ``max_samples`` samples, for methods that compare all pairs."""
-        rows = subsample(self.codes, self.options.max_samples, self.options.random_state)
-        if len(rows) == len(self.codes) and isinstance(self.X, np.ndarray):
+        if len(self.study) <= self.options.max_samples and isinstance(self.X, np.ndarray):
             return self
-        return self.once("small", lambda: replace(part := self.on_rows(rows), X=in_memory(part.X)))
+        return self.once("small", lambda: self.loaded(self.options.max_samples, self.options.random_state))
 
     def sort(self, scores: Floats, genes: Ints | None = None) -> Ints:
         """Order genes (default: all) by falling score, and equal scores by name."""
@@ -132,7 +149,8 @@ class Problem:
             run = np.concatenate([[0], np.cumsum(~equal)])
             at = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
             tied = order[at]
-            if self.names is not None and 10 * len(at) < len(self.names):  # sorting all names takes milliseconds
+            few = "name ranks" not in self.memory and 10 * len(at) < self.X.shape[1]
+            if few and self.names is not None:  # sorting all names takes milliseconds
                 places = np.empty(len(self.names), np.int64)
                 places[np.sort(tied)] = _places(self.names[np.sort(tied)], len(at))
             else:
@@ -152,8 +170,7 @@ class Problem:
 def _places(names: Array | None, n: int) -> Ints:
     places = np.arange(n)
     if names is not None:
-        order = sorted(range(n), key=names.tolist().__getitem__) if names.dtype == object else np.argsort(names)
-        places[order] = np.arange(n)
+        places[sorted(range(n), key=names.tolist().__getitem__)] = np.arange(n)
     return places
 
 

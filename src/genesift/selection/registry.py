@@ -1,7 +1,6 @@
 """The selectors by name, for the estimators, ``tl``, the command line and R."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -34,13 +33,13 @@ FUSED = tuple(METHODS)[:8]
 
 def method_names(methods: str | Sequence[str]) -> list[str]:
     """Check a name or a list of names, and expand "fusion" to its eight methods and "all" to the eleven."""
-    listed: list[Any] = list(methods) if isinstance(methods, list | tuple | np.ndarray) else [methods]
+    listed: list[object] = list(methods) if isinstance(methods, list | tuple | np.ndarray) else [methods]
     if not listed:
         raise InputError("No selection method is given. Name at least one, such as 'ttest' or 'fusion'.")
     groups = {"fusion": FUSED, "all": tuple(METHODS)}
     for name in listed:
         check_choice("method", name, [*METHODS, *groups])
-    return list(dict.fromkeys(method for name in listed for method in groups.get(name, [str(name)])))
+    return list(dict.fromkeys(method for name in listed for method in groups.get(str(name), [str(name)])))
 
 
 def rank(problem: Problem, methods: str | Sequence[str]) -> tuple[Ranking, dict[str, Ranking]]:

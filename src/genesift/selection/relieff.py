@@ -1,13 +1,11 @@
 """ReliefF: a gene scores for differing from each sample's nearest misses and agreeing with its nearest hits."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
 from .._base.jit import jit
 from .._base.types import Floats, Ints
-from ..stats.matrix import map_gene_blocks
+from ..study.matrix import map_gene_blocks
 from .problem import Problem, Ranking
 
 #: Genes scaled at a time; a tile of all samples stays in the processor's cache.
@@ -93,8 +91,7 @@ def relieff(whole: Problem) -> Ranking:
     """One pass for the distances between samples, and one over the weighted pairs of neighbours."""
     problem = whole.small
     mean, n = problem.total.mean[0], len(problem.codes)
-    if sparse.issparse(problem.X):
-        problem = replace(problem, X=problem.X.tocsc())
+    X = problem.X.tocsc() if sparse.issparse(problem.X) else problem.X
     padded, width = -(-n // 4) * 4, -(-len(mean) // (16 * _TILE)) * _TILE
 
     def measure(values: Floats, start: int, _: int, genes: slice) -> Floats:
@@ -102,7 +99,7 @@ def relieff(whole: Problem) -> Ranking:
         _distances(values, start, mean[genes], _aligned(padded), out)
         return out
 
-    upper = np.triu(sum(map_gene_blocks(measure, problem.X, width), np.zeros((padded, padded)))[:n, :n], 1)
+    upper = np.triu(sum(map_gene_blocks(measure, X, width), np.zeros((padded, padded)))[:n, :n], 1)
     # Rounded, so that equally distant neighbours go by position and not by the order of summation.
     weights = _pair_weights(problem, (upper + upper.T).round(7), np.bincount(whole.codes) / len(whole.codes))
     pairs, pair_weights = np.ascontiguousarray(np.argwhere(weights)), weights[weights != 0]
@@ -110,5 +107,5 @@ def relieff(whole: Problem) -> Ranking:
     def score(values: Floats, start: int, _: int, genes: slice) -> Floats:
         return _weighted_differences(values, start, mean[genes], _aligned(n), pairs, pair_weights)
 
-    scores = np.concatenate(map_gene_blocks(score, problem.X, width)).round(14)
+    scores = np.concatenate(map_gene_blocks(score, X, width)).round(14)
     return whole.ranking(np.where(whole.constant, np.nan, scores))

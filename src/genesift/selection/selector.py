@@ -2,20 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
-from typing import Any, Self
 
 import numpy as np
 
 from .._base.errors import check_count
 from .._base.types import Array
-from ..stats.estimator import GeneSubset
+from ..stats.estimator import GeneSubset, Supervised
 from ..stats.testing import fdr
+from ..study import Classes, Study
 from .fusion import overlap
 from .problem import Options, Problem
 from .registry import rank
 
 
-class GeneSelector(GeneSubset):
+class GeneSelector(GeneSubset, Supervised):
     """Rank genes by how well they separate classes, and keep the best.
 
     Parameters
@@ -57,6 +57,8 @@ class GeneSelector(GeneSubset):
     (128, 3)
     """
 
+    stored = (*Supervised.stored, "scores_", "ranks_", "pvalues_", "overlap_", "genes_", "columns_")
+
     def __init__(
         self,
         method: str | Sequence[str] = "fusion",
@@ -84,25 +86,17 @@ class GeneSelector(GeneSubset):
         self.max_samples = max_samples
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
     def _options(self) -> Options:
         return Options(**{option.name: getattr(self, option.name) for option in fields(Options)})
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Rank the genes (columns) of ``X``."""
-        n_genes, options = check_count("n_genes", self.n_genes), self._options()
-        data = self._training(X, y)
-        ranking, by_method = rank(Problem(data.X, data.codes, len(data.classes), self._names, options), self.method)
+    def _fit(self, study: Study[Classes]) -> None:
+        n_genes = check_count("n_genes", self.n_genes)
+        ranking, by_method = rank(Problem(study, self._options()), self.method)
         self.scores_, self.ranks_ = ranking.scores, ranking.ranks
         self.pvalues_ = ranking.p_values() if ranking.p_values else None
         self.overlap_ = overlap(by_method, self.list_length) if len(by_method) > 1 else None
         self.genes_ = self._genes(ranking.order[:n_genes])
         self.columns_ = np.sort(ranking.order[:n_genes])
-        return self
 
     @property
     def qvalues_(self) -> Array | None:

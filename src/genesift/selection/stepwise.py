@@ -11,7 +11,7 @@ from scipy import special
 from .._base.jit import jit
 from .._base.threads import slices
 from .._base.types import Array, Bools, Floats, Ints
-from ..stats.matrix import BLOCK_VALUES
+from ..study.matrix import BLOCK_VALUES
 from .problem import TIE, Problem, Ranking, ordered
 
 _ENTER, _REMOVE, _MOST_GENES = 0.05, 0.10, 100

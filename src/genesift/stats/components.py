@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._base.types import Floats, Ints, Matrix
-from .matrix import filled, take_columns, to_dense
+from ..study.matrix import filled, take_columns, to_dense
 from .moments import class_moments
 
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from .matrix import map_gene_blocks, refuse_infinite, row_blocks
+from ..study.matrix import map_gene_blocks, refuse_infinite, row_blocks
 from .sparse import parts
 
 

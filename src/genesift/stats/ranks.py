@@ -13,7 +13,7 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Floats, Ints, Matrix
-from .matrix import STREAM_VALUES, Streamed, map_gene_blocks, read_only, refuse_infinite, take_columns
+from ..study.matrix import STREAM_VALUES, Streamed, map_gene_blocks, read_only, refuse_infinite, take_columns
 from .sparse import csc_block
 
 _MAGNITUDE = np.int64(2**63 - 1)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._base.errors import InputError
 from .._base.types import Matrix
-from .matrix import row_blocks
+from ..study.matrix import row_blocks
 
 _SAMPLED = 10_000
 #: Evenly spread positions that no row length falls in step with.

@@ -6,7 +6,7 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Floats, Ints, Matrix
-from .matrix import read_only
+from ..study.matrix import read_only
 
 
 def parts(X: Matrix) -> tuple[Array, Array, Array]:

@@ -6,7 +6,7 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import n_threads, slices, thread_map
 from .._base.types import Array, Floats, Ints, Matrix
-from .matrix import BLOCK_VALUES, filled, in_memory, map_gene_blocks
+from ..study.matrix import BLOCK_VALUES, filled, in_memory, map_gene_blocks
 from .moments import Moments
 from .sparse import csc_block, gene_products
 

@@ -9,7 +9,7 @@ from .._base.errors import InputError
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Floats, Matrix
-from .matrix import BLOCK_VALUES, read_only, refuse_infinite, stored_values
+from ..study.matrix import BLOCK_VALUES, read_only, refuse_infinite, stored_values
 
 
 def _each_value(function: Callable[[Array], object], X: Matrix, factors: Array | None = None) -> Matrix:

@@ -10,12 +10,12 @@ from ._cluster_quality import cluster_stability as cluster_stability
 from ._cross_validate import cross_validate as cross_validate
 from ._enrich import enrich as enrich
 from ._enrich import text_profiles as text_profiles
+from ._error_curve import error_curve as error_curve
 from ._motifs import find_motifs as find_motifs
 from ._motifs import motif_coherence as motif_coherence
 from ._motifs import scan_motifs as scan_motifs
 from ._predict import predict as predict
 from ._rank import cluster_purity as cluster_purity
 from ._rank import rank_genes as rank_genes
-from ._signature import error_curve as error_curve
 from ._signature import fit_signature as fit_signature
 from ._stam import stam as stam

@@ -7,26 +7,32 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import check_count
-from ..classify.centroids import ShrunkenCentroids
-from ..classify.unseen import read_classes, refit_in_folds
-from ..classify.validation import final_step, fit_model, prepared
-from ..get._data import expression
-from ..get._results import store
-from ._calls import codes_of
-from ._inputs import result_target, study, with_steps
-from ._unseen import accuracy_of, calls_table
+from .._base.types import Column, Splitting
+from ..classify.centroids import ShrunkenCentroids, confident_codes
+from ..evaluation import final_step, fit_model, on_test, prepared, with_steps
+from ..evaluation.models import Steps
+from ..get._results import Result
+from ._inputs import new_study, study_of
+from ._tool import tool
+from ._unseen import in_outer_folds
 
 
+def _without_close_calls(calls: pd.DataFrame, min_gap: float) -> pd.DataFrame:
+    clear = confident_codes(calls.filter(regex="^p_").to_numpy(), min_gap) >= 0
+    return calls.assign(predicted=calls["predicted"].where(clear))
+
+
+@tool("shrunken centroids", "Fitting shrunken centroids", model_file="centroids.genesift")
 def shrunken_centroids(
     adata: AnnData,
     groupby: str,
     *,
     threshold: float | str = "cv",
-    cv: Any = None,
-    groups: Any = None,
+    cv: Splitting = None,
+    groups: Column = None,
     test: AnnData | None = None,
-    outer_cv: Any = 5,
-    preprocess: Any = None,
+    outer_cv: Splitting = 10,
+    preprocess: Steps = None,
     min_gap: float = 0.0,
     permutations: int = 0,
     layer: str | None = None,
@@ -35,7 +41,7 @@ def shrunken_centroids(
     key_added: str = "shrunken_centroids",
     copy: bool = False,
     **options: Any,
-) -> AnnData | None:
+) -> Result:
     """Fit nearest shrunken centroids as R's pamr does, and estimate their accuracy on unseen samples.
 
     Parameters
@@ -48,8 +54,8 @@ def shrunken_centroids(
     groups
         A column of ``obs``, such as the patient, whose samples stay together in all folds.
     test, outer_cv
-        Accuracy comes from the test set, or else from outer folds that choose the threshold anew.
-        ``outer_cv=None`` skips it.
+        Accuracy comes from the test set, or else from outer folds that choose the threshold anew. They are the
+        first repeat of :func:`cross_validate`'s. ``outer_cv=None`` skips it.
     preprocess
         A ``gs.pp`` step or a list of them, refitted in each outer fold and saved in the model.
     min_gap
@@ -72,39 +78,33 @@ def shrunken_centroids(
     >>> gs.get.summary(adata, "shrunken_centroids")["accuracy_from"]
     'outer cross-validation'
     """
-    data = study(adata, groupby, layer, groups)
+    study = study_of(adata, groupby, layer, groups)
     model = with_steps(preprocess, ShrunkenCentroids(threshold, cv, random_state=random_state, **options))
-    fitted = fit_model(model, data.X, data.y, data.groups)
-    last, classes = final_step(fitted), data.classes
+    fitted = fit_model(model, study)
+    last = final_step(fitted)
     rows = last.cv_samples_
-    cv_calls = calls_table(data.samples[rows], data.codes[rows], last.cv_proba_, classes, min_gap)
+    cv_calls = study.outcome.take(rows).table(last.cv_proba_).set_axis(study.samples[rows])
     tables = {
         "genes": last.gene_table_,
         "path": last.path_,
         "confusion": last.confusion_,
-        "cv_calls": cv_calls.assign(fold=last.cv_folds_),
+        "cv_calls": _without_close_calls(cv_calls, min_gap).assign(fold=last.cv_folds_),
     }
-    summary = data.summary | {
+    summary = study.summary | {
         "threshold": last.threshold_,
         "n_genes": len(last.genes_),
         "tuning_error": 1 - np.trace(last.confusion_) / len(rows),
         "threshold_scale": last.threshold_scale_,
     }
-    units = None
-    if test is not None:
-        probabilities = fitted.predict_proba(expression(test, layer))
-        codes = codes_of(test, groupby, classes)
-        tables["calls"] = calls_table(test.obs_names, codes, probabilities, classes, min_gap)
-    elif unseen := refit_in_folds(model, data.X, data.y, data.groups, outer_cv, read_classes, n_jobs):
-        calls = calls_table(data.samples[unseen.rows], data.codes[unseen.rows], unseen.values, classes, min_gap)
-        tables["calls"] = calls.assign(fold=unseen.folds)
-        units = unseen.units
-    if "calls" in tables:
-        summary |= accuracy_of(tables["calls"], "outer cross-validation" if test is None else "test set", units)
-        summary["n_indeterminate"] = int(tables["calls"]["predicted"].isna().sum())
+    if test is None:
+        unseen = in_outer_folds(model, study, outer_cv, n_jobs)
+    else:
+        unseen = on_test(fitted, new_study(test, groupby, layer, study.outcome))
+    if unseen is not None:
+        tables["calls"] = _without_close_calls(unseen.calls, min_gap)
+        summary |= unseen.figures | {"n_indeterminate": int(tables["calls"]["predicted"].isna().sum())}
     if check_count("permutations", permutations, 0):
-        values = prepared(fitted, data.X)
-        tables["fdr"] = last.fdr(values, data.y, data.groups, permutations=permutations, n_jobs=n_jobs)
+        tables["fdr"] = last.study_fdr(study.with_values(prepared(fitted, study.named)), permutations, n_jobs)
 
     params = last.get_params() | {
         "groupby": groupby,
@@ -115,8 +115,6 @@ def shrunken_centroids(
         "permutations": permutations,
         "layer": layer,
     }
-    adata = result_target(adata, copy)
-    store(adata, key_added, "shrunken_centroids", tables, params, summary, fitted)
     same_columns = np.array_equal(last.feature_names_in_, adata.var_names)  # names alone may be repeated
-    adata.var[key_added] = last.survives() if same_columns else adata.var_names.isin(pd.Index(last.genes_))
-    return adata if copy else None
+    marks = last.survives() if same_columns else adata.var_names.isin(pd.Index(last.genes_))
+    return Result(tables, params, summary, fitted, {"var": {key_added: marks}})

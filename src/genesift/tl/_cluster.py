@@ -7,13 +7,15 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError
-from .._base.types import Bools
+from .._base.types import Bools, Record
 from ..clusters.algorithms import Algorithm, by_size, check_cluster_counts
 from ..get import _results
-from ._cluster_inputs import AXES, annotations, named, objects
-from ._inputs import result_target
+from ..get._results import Result
+from ._cluster_inputs import AXES, SLOTS, named, objects
+from ._tool import tool
 
 
+@tool("clustering", "Clustering", "clusters")
 def cluster(
     adata: AnnData,
     n_clusters: int | None = None,
@@ -29,7 +31,7 @@ def cluster(
     random_state: int | None = 0,
     key_added: str = "cluster",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Cluster the genes or the samples.
 
     A missing value counts as its gene's mean. An object without values, or a constant one where profiles are
@@ -69,7 +71,7 @@ def cluster(
     ['0', '1']
     """
     algorithm = Algorithm(method, metric, n_init)
-    view: dict[str, Any] = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
     found = objects(adata, axis, mask=mask, pooled=True, **view)
     parameter = algorithm.count_parameter
     if n_clusters is None and algorithm.named:
@@ -96,8 +98,6 @@ def cluster(
         # The other axis keeps its column of the same name, and so the record of how that was made.
         settings[other] = _results.params(adata, key_added)["settings"][other]
         tables[other] = _results.table(adata, key_added, other)
-    adata = result_target(adata, copy)
     params = {"axis": axis, **used, "random_state": random_state, "settings": settings}
-    _results.store(adata, key_added, "cluster", tables, params, {"n_clusters": len(names), **found.summary})
-    annotations(adata, axis)[key_added] = found.labels(names, codes)
-    return adata if copy else None
+    columns = {SLOTS[axis]: {key_added: found.labels(names, codes)}}
+    return Result(tables, params, {"n_clusters": len(names), **found.summary}, columns=columns)

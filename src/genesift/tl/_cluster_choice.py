@@ -10,13 +10,13 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice, check_count
-from .._base.types import Bools
+from .._base.types import Bools, Record
 from ..clusters import comparison, gap, merit
 from ..clusters.algorithms import Algorithm, check_cluster_counts
 from ..clusters.profiles import Profiles
-from ..get._results import store
+from ..get._results import Result
 from ._cluster_inputs import cluster_codes, objects, several
-from ._inputs import result_target
+from ._tool import tool
 
 PREPROCESSING = ("none", "standardize")
 
@@ -40,6 +40,7 @@ def _algorithms(method: Any, metric: Any, n_init: int) -> list[Algorithm]:
     return algorithms
 
 
+@tool("the figure of merit", "Computing the figure of merit", "clusters")
 def figure_of_merit(
     adata: AnnData,
     n_clusters: int | Iterable[int] | None = None,
@@ -57,7 +58,7 @@ def figure_of_merit(
     n_jobs: int | None = None,
     key_added: str = "figure_of_merit",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Measure how well clusters predict a condition that was left out (Yeung et al. 2001). Smaller is better.
 
     For each condition: cluster without it, and take the root mean square deviation of its values from their
@@ -87,23 +88,20 @@ def figure_of_merit(
     """
     algorithms = _algorithms(method, [metric], n_init)
     check_count("max_folds", max_folds, 2)
-    view: dict[str, Any] = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
     found = objects(adata, axis, mask=mask, **view)
     counts = _counts(n_clusters, range(2, 9), found.profiles)
-    options: dict[str, Any] = {"max_folds": max_folds, "random_state": random_state}
+    options: Record = {"max_folds": max_folds, "random_state": random_state}
     figures = np.array([merit.figure_of_merit(found.profiles, a, counts, n_jobs=n_jobs, **options) for a in algorithms])
     names = [algorithm.name for algorithm in algorithms]
     index = pd.MultiIndex.from_product([names, counts, found.conditions], names=["method", "n_clusters", "condition"])
     each = pd.DataFrame({"fom": figures[:, 0].ravel(), "adjusted_fom": figures[:, 1].ravel()}, index)
     means = each.groupby(level=["method", "n_clusters"], sort=False).mean().reset_index()
-    adata = result_target(adata, copy)
     params = {"n_clusters": counts, "method": names, "axis": axis, "n_init": n_init, **view, **options}
-    store(
-        adata, key_added, "figure_of_merit", {"merit": means, "conditions": each.reset_index()}, params, found.summary
-    )
-    return adata if copy else None
+    return Result({"merit": means, "conditions": each.reset_index()}, params, found.summary)
 
 
+@tool("the gap statistic", "Computing the gap statistic", "clusters")
 def gap_statistic(
     adata: AnnData,
     n_clusters: int | Iterable[int] | None = None,
@@ -123,7 +121,7 @@ def gap_statistic(
     n_jobs: int | None = None,
     key_added: str = "gap_statistic",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Estimate the number of clusters, as R's ``cluster::clusGap(d.power = 2)`` (Tibshirani et al. 2001).
 
     The gap is the mean log within-cluster dispersion of uniform reference data, less that of the data.
@@ -157,26 +155,24 @@ def gap_statistic(
     (algorithm,) = _algorithms([method], [metric], n_init)
     check_count("n_references", n_references, 2)
     check_choice("rule", rule, gap.RULES)
-    view: dict[str, Any] = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
     found = objects(adata, axis, mask=mask, **view)
     counts = _counts(n_clusters, range(1, 11), found.profiles)
     if isinstance(n_clusters, Integral):
         counts = list(range(1, counts[0] + 1))
     algorithm.check_distinct(found.profiles, counts[-1] + 1)
-    options: dict[str, Any] = {"n_references": n_references, "reference": reference, "random_state": random_state}
+    options: Record = {"n_references": n_references, "reference": reference, "random_state": random_state}
     table = gap.gap_statistic(found.profiles, algorithm, counts, n_jobs=n_jobs, **options)
     best = gap.best_count(table, rule)
     table["chosen"] = table["n_clusters"] == best
-    adata = result_target(adata, copy)
     params = {"n_clusters": counts, "method": algorithm.name, "axis": axis, "rule": rule, "n_init": n_init}
     summary = {"n_clusters": best, "at_limit": best == counts[-1], **found.summary}
-    store(adata, key_added, "gap_statistic", {"gap": table}, params | view | options, summary)
-    return adata if copy else None
+    return Result({"gap": table}, params | view | options, summary)
 
 
-def _views(adata: AnnData, preprocessing: Any, layer: str | None) -> Mapping[str, dict[str, Any]]:
+def _views(adata: AnnData, preprocessing: Any, layer: str | None) -> Mapping[str, Record]:
     """For each name of a preprocessing, the options that select it."""
-    views: dict[str, dict[str, Any]] = {}
+    views: dict[str, Record] = {}
     for name in several(preprocessing):
         check_choice("preprocessing", name, [*PREPROCESSING, *filter(None, adata.layers), *adata.obsm])
         if name in PREPROCESSING:
@@ -188,6 +184,7 @@ def _views(adata: AnnData, preprocessing: Any, layer: str | None) -> Mapping[str
     return views
 
 
+@tool("the comparison of algorithms", "Comparing algorithms and numbers of clusters", "clusters")
 def compare_clusterings(
     adata: AnnData,
     n_clusters: int | Iterable[int] | None = None,
@@ -205,7 +202,7 @@ def compare_clusterings(
     n_jobs: int | None = None,
     key_added: str = "compare_clusterings",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Tabulate every measure over preprocessing x method x metric x number of clusters.
 
     Parameters
@@ -237,7 +234,7 @@ def compare_clusterings(
     8
     """
     algorithms, views = _algorithms(method, metric, n_init), _views(adata, preprocessing, layer)
-    options: dict[str, Any] = {"n_resamples": check_count("n_resamples", n_resamples, 2), "random_state": random_state}
+    options: Record = {"n_resamples": check_count("n_resamples", n_resamples, 2), "random_state": random_state}
     classes = None if reference is None else cluster_codes(adata, reference, axis)[1]
     metrics = list(dict.fromkeys(algorithm.metric for algorithm in algorithms))
     parts = []
@@ -253,8 +250,6 @@ def compare_clusterings(
     table = pd.concat(parts, ignore_index=True)
     table["rank"] = comparison.overall_rank(table)
     best = table.loc[table["rank"].idxmin(), ["preprocessing", "method", "metric", "n_clusters"]].to_dict()
-    adata = result_target(adata, copy)
     params = {name: table[name].unique().tolist() for name in best}
     params |= {"axis": axis, "reference": reference, "n_init": n_init, "layer": layer, **options}
-    store(adata, key_added, "compare_clusterings", {"comparison": table}, params, {"best": best, **found.summary})
-    return adata if copy else None
+    return Result({"comparison": table}, params, {"best": best, **found.summary})

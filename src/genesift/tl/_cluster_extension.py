@@ -11,9 +11,10 @@ from .._base.errors import InputError, check_choice, warn
 from .._base.types import Bools, Floats
 from ..clusters.extension import extend
 from ..get import _results
-from ._cluster_inputs import Clustering, annotations, cluster_codes, clustering, marks, named, recorded_members
+from ..get._results import Result
+from ._cluster_inputs import SLOTS, Clustering, annotations, cluster_codes, clustering, marks, named, recorded_members
 from ._cluster_quality import default_stability
-from ._inputs import result_target
+from ._tool import tool
 
 
 def _motif_results(adata: AnnData) -> list[str]:
@@ -61,6 +62,7 @@ def _stability(adata: AnnData, groupby: str, axis: str, key: str) -> Floats | No
     return None if record is None else np.append(record[0]["stability"], np.nan)[record[1]]
 
 
+@tool("cores and their extension", "Extending the stable cores", "clusters")
 def extend_clusters(
     adata: AnnData,
     groupby: str = "cluster",
@@ -76,7 +78,7 @@ def extend_clusters(
     n_jobs: int | None = None,
     key_added: str = "extend_clusters",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Reduce each cluster to its stable core, then extend that with the genes that follow its mean profile.
 
     Every gene outside the cores is a candidate, clustered or not, and joins the core that it follows best.
@@ -148,7 +150,4 @@ def extend_clusters(
     tables = {"members": members, "clusters": pd.DataFrame({"cluster": names, **counts})}
     params = {**given.params, **limits, "motif": motif, "stability": stability, "random_state": random_state}
     summary = {"n_core": counts["n_core"].sum(), "n_extension": counts["n_extension"].sum(), **found.summary}
-    adata = result_target(adata, copy)
-    _results.store(adata, key_added, "extend_clusters", tables, params, summary)
-    annotations(adata, found.axis)[key_added] = found.labels(names, new)
-    return adata if copy else None
+    return Result(tables, params, summary, columns={SLOTS[found.axis]: {key_added: found.labels(names, new)}})

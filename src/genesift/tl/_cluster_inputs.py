@@ -11,18 +11,20 @@ from natsort import index_natsorted
 
 from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
-from .._base.types import Array, Bools, Ints
+from .._base.types import Array, Bools, Column, Ints, Record
 from ..clusters.agreement import agreement, contingency
 from ..clusters.algorithms import METHODS, Algorithm
 from ..clusters.extension import mean_profiles
 from ..clusters.profiles import Profiles, embedded_profiles, make_profiles
 from ..get import _results
 from ..get._data import expression
-from ..stats.labels import encode_labels
-from ..stats.matrix import as_matrix, take_rows
+from ..study.labels import encode_labels
+from ..study.matrix import as_matrix, take_rows
 from ._inputs import column
 
 AXES = ("genes", "samples")
+#: Where each axis keeps its annotations.
+SLOTS = {"genes": "var", "samples": "obs"}
 #: Labels in a column to judge; tables of clusters x clusters grow with its square.
 MAX_CLUSTERS = 1000
 #: Genes kept in the stored profiles of sample clusters.
@@ -32,7 +34,7 @@ PROFILE_GENES = 40
 def annotations(adata: AnnData, axis: str) -> pd.DataFrame:
     """``var`` for genes, ``obs`` for samples."""
     check_choice("axis", axis, AXES)
-    return adata.var if axis == "genes" else adata.obs
+    return getattr(adata, SLOTS[axis])
 
 
 def several(value: Any) -> list[Any]:
@@ -99,7 +101,7 @@ class Objects:
         return self.profiles.objects
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Record:
         return {
             "axis": self.axis,
             "n_objects": len(self.rows),
@@ -113,7 +115,7 @@ class Objects:
             return self
         return replace(self, profiles=self.profiles.with_values(self.profiles.values[keep]), rows=self.rows[keep])
 
-    def spread(self, values: Any, fill: Any) -> Array:
+    def spread(self, values: Column, fill: float) -> Array:
         """A value for each of these objects, as one for each along the axis."""
         values = np.asarray(values)
         full = np.full((len(self.everyone), *values.shape[1:]), fill, values.dtype)
@@ -124,7 +126,7 @@ class Objects:
         """Their clusters, as a column of ``var`` or ``obs``."""
         return pd.Categorical.from_codes(self.spread(codes, -1), pd.Index(names, dtype=object))
 
-    def table(self, columns: Any) -> pd.DataFrame:
+    def table(self, columns: Record) -> pd.DataFrame:
         """A row for each object, in the AnnData's order."""
         index = pd.Index(self.everyone[self.rows], name=self.axis[:-1])
         return pd.DataFrame({name: np.asarray(values) for name, values in columns.items()}, index).iloc[
@@ -226,7 +228,7 @@ class Clustering:
     n_clusters: int
     #: False for labels of unknown origin, for which k-means stands in.
     known: bool
-    params: dict[str, Any]
+    params: Record
 
     def reclustered(self) -> "Clustering":
         """The objects that take part in noise replicas: the stand-in has no cluster to start the others from."""
@@ -246,7 +248,7 @@ def clustering(
     """
     axis = find_axis(adata, groupby, axis)
     names, codes = cluster_codes(adata, groupby, axis)
-    settings: dict[str, Any] = {}
+    settings: Record = {}
     mask = None
     if _results.results(adata).get(groupby) == "cluster" and (record := recorded_members(adata, groupby, axis, codes)):
         settings, mask = _results.params(adata, groupby)["settings"][axis], record[1] >= 0
@@ -260,9 +262,7 @@ def clustering(
     algorithm = Algorithm(
         settings.get("method", "kmeans"), settings.get("metric", "euclidean"), settings.get("n_init", 10)
     )
-    view: dict[str, Any] = {
-        name: settings[name] for name in ("layer", "use_rep", "standardize", "metric") if name in settings
-    }
+    view: Record = {name: settings[name] for name in ("layer", "use_rep", "standardize", "metric") if name in settings}
     found = objects(adata, axis, mask=None if whole else mask, pooled=pooled, **view)
     present, codes = np.unique(np.append(codes[found.rows], -1), return_inverse=True)
     if len(present) == 1:

@@ -8,15 +8,25 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice, check_count, listing
-from .._base.types import Array, Floats
+from .._base.types import Array, Floats, Record
 from ..clusters.agreement import agreement, contingency, matching
 from ..clusters.coherence import NULLS, coherence
 from ..clusters.noise import NOISES, Noise, anova_noise, gaussian_noise
 from ..clusters.stability import co_clustering, replica_labels, representatives, stability
-from ..get._results import store
-from ..stats.labels import encode_labels
-from ._cluster_inputs import Clustering, Objects, annotations, cluster_codes, clustering, find_axis, named, several
-from ._inputs import column, result_target
+from ..get._results import Result
+from ..study.labels import encode_labels
+from ._cluster_inputs import (
+    SLOTS,
+    Clustering,
+    Objects,
+    cluster_codes,
+    clustering,
+    find_axis,
+    named,
+    several,
+)
+from ._inputs import column
+from ._tool import tool
 
 N_REPLICAS = 100
 #: Objects in the table of pair rates: by default, and at most.
@@ -66,6 +76,7 @@ def default_stability(given: Clustering, random_state: int | None, n_jobs: int |
     return judged.objects.spread(stability(judged.codes, replicas).objects["stability"], np.nan)
 
 
+@tool("stability", "Reclustering noisy replicas", "clusters")
 def cluster_stability(
     adata: AnnData,
     groupby: str = "cluster",
@@ -85,7 +96,7 @@ def cluster_stability(
     n_jobs: int | None = None,
     key_added: str = "cluster_stability",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Cluster noisy replicas of the data again, and count what stays together.
 
     Parameters
@@ -165,13 +176,14 @@ def cluster_stability(
     params = {"noise": noise, "replicates": replicates, "noise_scale": noise_scale, "n_replicas": n_replicas}
     params |= {"random_state": random_state, **given.params}
     summary = {**result.replicas.mean(), "noise_sd": model.sd, "stand_in": not given.known, **found.summary}
-    adata = result_target(adata, copy)
-    store(adata, key_added, "cluster_stability", tables, params, summary)
-    annotations(adata, found.axis)[key_added] = found.spread(result.objects["stability"], np.nan)
-    (adata.varm if found.axis == "genes" else adata.obsm)[key_added] = found.spread(replicas.T, -1)
-    return adata if copy else None
+    columns = {
+        SLOTS[found.axis]: {key_added: found.spread(result.objects["stability"], np.nan)},
+        f"{SLOTS[found.axis]}m": {key_added: found.spread(replicas.T, -1)},
+    }
+    return Result(tables, params, summary, columns=columns)
 
 
+@tool("coherence", "Testing coherence against permuted data", "clusters")
 def cluster_coherence(
     adata: AnnData,
     groupby: str = "cluster",
@@ -188,7 +200,7 @@ def cluster_coherence(
     n_jobs: int | None = None,
     key_added: str = "cluster_coherence",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Test whether each cluster is tighter, about a more varied profile, than clusters of noise.
 
     V_W is the variance of the members about the cluster's mean profile, averaged over conditions. V_B is the
@@ -218,7 +230,7 @@ def cluster_coherence(
     True
     """
     check_choice("null", null, NULLS)
-    options: dict[str, Any] = {"null": null, "n_permutations": check_count("n_permutations", n_permutations)}
+    options: Record = {"null": null, "n_permutations": check_count("n_permutations", n_permutations)}
     options["random_state"] = random_state
     given = clustering(
         adata,
@@ -237,11 +249,10 @@ def cluster_coherence(
     table.insert(0, "cluster", given.names)
     tables = {"clusters": table, "profiles": found.profile_table(given.algorithm, given.names, given.codes)}
     summary = {"n_significant": int((table["q_value"] <= 0.05).sum()), "stand_in": not given.known, **found.summary}
-    adata = result_target(adata, copy)
-    store(adata, key_added, "cluster_coherence", tables, given.params | options, summary)
-    return adata if copy else None
+    return Result(tables, given.params | options, summary)
 
 
+@tool("agreement", "Comparing with the reference", "clusters")
 def cluster_agreement(
     adata: AnnData,
     groupby: str = "cluster",
@@ -250,7 +261,7 @@ def cluster_agreement(
     axis: str | None = None,
     key_added: str = "cluster_agreement",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Compare two columns of labels, both in ``var`` or both in ``obs``, over the objects that have both.
 
     Of all pairs of objects, a are together in both, b and c in one only, and d in neither.
@@ -288,13 +299,4 @@ def cluster_agreement(
         "matching": pd.DataFrame({"cluster": names, "reference": named(classes, partner), "n_shared": shared}),
     }
     summary = {**indices, "axis": axis, "n_objects": counts.sum(), "n_unlabelled": len(codes) - counts.sum()}
-    adata = result_target(adata, copy)
-    store(
-        adata,
-        key_added,
-        "cluster_agreement",
-        tables,
-        {"groupby": groupby, "reference": reference, "axis": axis},
-        summary,
-    )
-    return adata if copy else None
+    return Result(tables, {"groupby": groupby, "reference": reference, "axis": axis}, summary)

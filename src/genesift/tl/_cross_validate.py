@@ -2,68 +2,62 @@
 
 from dataclasses import replace
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from ..classify import validation
-from ..classify.metrics import accuracy_summary, stability
-from ..classify.signature import CURVE_SIZES, SignatureClassifier
-from ..classify.stam import StAM, against_rest
-from ..get._results import store
-from ..ontology import as_ontology
-from ._calls import call_table, confusion_table
+from .._base.types import Array, Column, Record, Splitting
+from ..classify.signature import SignatureClassifier
+from ..classify.stam import StAM
+from ..evaluation import final_step, on_folds, with_steps
+from ..evaluation.models import Steps
+from ..get._results import Result
+from ..io.ontology import load_gene_sets
+from ..study.accuracy import stability
+from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
 from ._gene_ids import gene_ids_of, ids_by_name
-from ._inputs import Study, result_target, study, with_steps
+from ._inputs import study_of
+from ._tool import tool
 
 
-def with_curve(model: Any, sizes: Any) -> Any:
-    """A copy of the model whose signature, if it has one, also fits these numbers of genes."""
-    if not isinstance(validation.final_step(model), SignatureClassifier):
-        return model
+def _with_gene_ids(model: BaseEstimator, adata: AnnData) -> BaseEstimator:
+    """A copy of a ``StAM`` that has its gene ids from ``var``, as in ``tl.stam``."""
     model = clone(model)
-    validation.final_step(model).curve_sizes = [int(size) for size in sizes]
+    last = final_step(model)
+    if last.gene_ids is None or isinstance(last.gene_ids, str):
+        last.gene_ids = ids_by_name(adata, gene_ids_of(adata, load_gene_sets(last.ontology), last.gene_ids)[1])
     return model
 
 
-def default_sizes(model: Any, n_genes: int) -> list[int]:
-    """The signature's own curve sizes, or a grid from 1 to 150."""
-    sizes = getattr(validation.final_step(model), "curve_sizes", None)
-    return np.unique(np.minimum(CURVE_SIZES if sizes is None else sizes, n_genes)).tolist()
+def _selection(selections: list[Array], n_genes: int) -> tuple[pd.DataFrame, Record]:
+    """How often each gene was selected, most often first, and the figures that follow."""
+    chosen = pd.Series(np.concatenate([pd.unique(genes) for genes in selections]), dtype=object)
+    counts = chosen.value_counts().sort_index().sort_values(ascending=False, kind="stable").rename_axis("gene")
+    figures = {
+        "stability": stability(counts.to_numpy(), len(selections), n_genes),
+        "median_genes": float(np.median([len(genes) for genes in selections])),
+    }
+    return (counts / len(selections)).to_frame("frequency"), figures
 
 
-def _for_stam(model: Any, adata: AnnData, data: Study) -> tuple[Any, Study]:
-    """Give a ``StAM`` its gene ids from ``var``, and its one class against the rest, as ``tl.stam`` does."""
-    if not isinstance(last := validation.final_step(model), StAM):
-        return model, data
-    classes, codes = against_rest(data.classes, data.codes, last.positive)
-    last = validation.final_step(model := clone(model))
-    if len(classes) < len(data.classes):
-        last.positive = str(last.positive)
-    if last.gene_ids is None or isinstance(last.gene_ids, str):
-        ids = gene_ids_of(adata, as_ontology(last.ontology), last.gene_ids)[1]
-        last.gene_ids = ids_by_name(adata, ids)
-    return model, replace(data, classes=classes, codes=codes)
-
-
+@tool("cross-validation", "Cross-validating, with the genes chosen anew in each fold")
 def cross_validate(
     adata: AnnData,
     groupby: str,
-    model: Any = None,
-    groups: Any = None,
-    cv: Any = 10,
+    model: BaseEstimator | None = None,
+    groups: Column = None,
+    cv: Splitting = 10,
     *,
     n_repeats: int = 3,
-    preprocess: Any = None,
+    preprocess: Steps = None,
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     key_added: str = "cross_validate",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Estimate a classifier's accuracy on new samples, refitting all of it in each of repeated stratified folds.
 
     Parameters
@@ -101,38 +95,32 @@ def cross_validate(
     >>> gs.get.summary(adata, "cross_validate")["above_chance"]
     True
     """
-    data = study(adata, groupby, layer, groups)
+    study = study_of(adata, groupby, layer, groups)
     given = with_steps(preprocess, SignatureClassifier(random_state=random_state) if model is None else model)
-    sizes = default_sizes(given, adata.n_vars)
-    model, data = _for_stam(with_curve(given, sizes), adata, data)
-    folds = validation.outer_folds(cv, n_repeats, data.classes, data.codes, data.groups, random_state)
-    result = validation.cross_validate(model, data.X, data.classes, data.codes, data.groups, folds, n_jobs)
+    model, sizes = given, []
+    if isinstance(last := final_step(given), SignatureClassifier):
+        sizes = default_sizes(given, adata.n_vars)
+        model = with_curve(given, sizes)
+    elif isinstance(last, StAM):
+        model, study = _with_gene_ids(given, adata), replace(study, outcome=study.outcome.against_rest(last.positive))
+    folds = study.outer_folds(cv, n_repeats, random_state)
+    unseen = on_folds(model, study, folds, n_jobs, staged_calls if sizes else None)
 
-    calls, codes, n_repeats = result.calls, data.codes[result.rows], int(result.repeats.max()) + 1
-    where = pd.DataFrame({"sample": data.samples[result.rows], "repeat": result.repeats, "fold": result.folds})
-    table = pd.concat([where, call_table(calls, data.classes, codes)], axis=1)
-    tables = {
-        "calls": table.iloc[np.lexsort((result.rows, result.repeats))].reset_index(drop=True),
-        "confusion": confusion_table(codes, calls.predicted, data.classes, n_repeats),
+    calls, n_repeats = unseen.calls, unseen.calls["repeat"].nunique()
+    tables = {"calls": calls} | unseen.tables
+    summary = study.summary | {"n_folds": calls["fold"].nunique(), "n_repeats": n_repeats} | unseen.figures
+    if sizes:
+        tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | error_by_size(unseen, "cv"))
+    frequency = None
+    if unseen.selections:
+        tables["selection"], figures = _selection(unseen.selections, adata.n_vars)
+        summary |= figures
+        frequency = tables["selection"]["frequency"].reindex(adata.var_names, fill_value=0.0).to_numpy()
+    wrong = (calls["predicted"] != calls["label"]).groupby(study.rows[unseen.rows]).mean()
+    columns = {
+        "obs": {f"{key_added}_error": wrong.reindex(range(adata.n_obs)).to_numpy()},
+        "var": {f"{key_added}_frequency": frequency},
     }
-    units = result.rows if data.groups is None else data.groups[result.rows]
-    summary = data.summary | {"n_folds": int(result.folds.max()) + 1, "n_repeats": n_repeats}
-    summary |= accuracy_summary(
-        codes, calls.predicted, calls.scores, len(data.classes), units, result.repeats, cross_validated=True
-    )
-    if calls.staged is not None:
-        curve = validation.error_by_size(calls.staged, codes, result.repeats)
-        tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | {f"cv_{name}": x for name, x in curve.items()})
-    if result.selections is not None:
-        counts = (
-            pd.Series(np.concatenate([pd.unique(genes) for genes in result.selections]), dtype=object)
-            .value_counts()
-            .sort_index()
-        )
-        counts = counts.sort_values(ascending=False, kind="stable").rename_axis("gene")
-        tables["selection"] = (counts / len(folds)).to_frame("frequency")
-        summary["stability"] = stability(counts.to_numpy(), len(folds), adata.n_vars)
-        summary["median_genes"] = float(np.median([len(genes) for genes in result.selections]))
 
     params = {
         "groupby": groupby,
@@ -143,13 +131,4 @@ def cross_validate(
         "layer": layer,
         "random_state": random_state,
     }
-    adata = result_target(adata, copy)
-    store(adata, key_added, "cross_validate", tables, params, summary)
-    wrong = pd.Series(calls.predicted != codes).groupby(data.rows[result.rows]).mean()
-    adata.obs[f"{key_added}_error"] = wrong.reindex(range(adata.n_obs)).to_numpy()
-    if "selection" in tables:
-        frequency = tables["selection"]["frequency"]
-        adata.var[f"{key_added}_frequency"] = frequency.reindex(adata.var_names, fill_value=0.0).to_numpy()
-    elif f"{key_added}_frequency" in adata.var:  # from an earlier model
-        del adata.var[f"{key_added}_frequency"]
-    return adata if copy else None
+    return Result(tables, params, summary, columns=columns)

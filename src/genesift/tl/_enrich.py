@@ -9,20 +9,21 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, listing, warn
-from .._base.types import Bools
-from ..get._results import store
-from ..io.ontology import load_gene_sets, read_texts, read_vocabulary
+from .._base.types import Bools, Column, Record
+from ..get._results import Result
+from ..io.ontology import Annotations, load_gene_sets, read_texts, read_vocabulary
 from ..ontology import GeneMatch
 from ..ontology.enrichment import Clusters, enrichment, enrichment_summary
 from ..ontology.genes import Genes, tidy_ids
-from ..stats.labels import encode_labels
+from ..study.labels import encode_labels
 from ._gene_ids import gene_ids_of, given_ids
-from ._inputs import column, result_target
+from ._inputs import column
+from ._tool import tool
 
 _TEXT_COLUMNS = ("description", "descrip", "gene_title", "gene title", "title", "genename", "abstract", "text")
 
 
-def _selected(adata: AnnData, genes: Iterable[Any], match: GeneMatch) -> Bools:
+def _selected(adata: AnnData, genes: Iterable[object], match: GeneMatch) -> Bools:
     """The columns that a list names, by ``var_names`` or by any id that the ontology knows."""
     given = np.asarray(list(genes), dtype=object)
     if pd.api.types.infer_dtype(given) == "boolean":
@@ -53,7 +54,7 @@ def _selected(adata: AnnData, genes: Iterable[Any], match: GeneMatch) -> Bools:
     return chosen
 
 
-def _clusters(adata: AnnData, groupby: Any, match: GeneMatch) -> Clusters:
+def _clusters(adata: AnnData, groupby: str | Iterable[object], match: GeneMatch) -> Clusters:
     if not isinstance(groupby, str):
         return Clusters(match, np.array(["selected"], dtype=object), _selected(adata, groupby, match) - 1)
     if groupby in adata.obs and groupby not in adata.var:
@@ -75,23 +76,24 @@ def _clusters(adata: AnnData, groupby: Any, match: GeneMatch) -> Clusters:
     return Clusters(match, labels.classes[order], np.append(np.argsort(order), -1)[labels.codes])
 
 
-def _described(source: Any) -> str | None:
+def _described(source: object) -> str | None:
     return None if source is None else str(source) if isinstance(source, str | PathLike) else "custom"
 
 
+@tool("enrichment", "Testing for enriched terms", "clusters or genes", sparse_findings=True)
 def enrich(
     adata: AnnData,
-    groupby: str | Iterable[Any] = "cluster",
-    gene_sets: Any = None,
+    groupby: str | Iterable[object] = "cluster",
+    gene_sets: Annotations | None = None,
     *,
-    gene_ids: Any = None,
+    gene_ids: Column = None,
     root: str | None = None,
     test: str = "hypergeometric",
     min_size: int = 1,
     max_size: int | None = None,
     key_added: str = "enrich",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Test which ontology terms or gene sets are over-represented in each cluster, or in a list of genes.
 
     The background is the measured, annotated genes. Genes are counted, not probes, and annotations propagate
@@ -137,19 +139,17 @@ def enrich(
     source, ids = gene_ids_of(adata, ontology, gene_ids)
     clusters = _clusters(adata, groupby, ontology.match(ids))
     table = enrichment(clusters, test, min_size, max_size)
-    params: dict[str, Any] = {
+    params: Record = {
         "groupby": _described(groupby),
         "gene_sets": _described(gene_sets),
         "gene_ids": source,
         "root": root,
     }
     params |= {"test": test, "min_size": min_size, "max_size": max_size}
-    adata = result_target(adata, copy)
-    store(adata, key_added, "enrich", {"terms": table}, params, enrichment_summary(clusters, table))
-    return adata if copy else None
+    return Result({"terms": table}, params, enrichment_summary(clusters, table))
 
 
-def _own_ids(adata: AnnData) -> Any:
+def _own_ids(adata: AnnData) -> Column:
     """An id for each column that the probes of one gene share, as far as ``var`` tells."""
     ids = tidy_ids(adata.var_names)
     for name in ("entrez", "symbol"):
@@ -167,18 +167,19 @@ def _text_column(adata: AnnData) -> str:
     raise InputError("var has no column 'description'. Give texts: a column of var, a Series by gene, or a table.")
 
 
+@tool("text profiles", "Profiling the gene descriptions", "clusters", sparse_findings=True)
 def text_profiles(
     adata: AnnData,
-    groupby: str | Iterable[Any] = "cluster",
+    groupby: str | Iterable[object] = "cluster",
     texts: Any = None,
     *,
     vocabulary: Any = None,
-    gene_ids: Any = None,
+    gene_ids: Column = None,
     test: str = "hypergeometric",
     min_size: int = 2,
     key_added: str = "text_profiles",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Find the words that are over-represented in the descriptions or abstracts of each cluster's genes.
 
     Parameters
@@ -216,12 +217,10 @@ def text_profiles(
     clusters = _clusters(adata, groupby, words.ontology.match(ids))
     table = enrichment(clusters, test, min_size).drop(columns=["name", "namespace"])
     table.insert(2, "tfidf", words.tfidf(clusters, table))
-    params: dict[str, Any] = {
+    params: Record = {
         "groupby": _described(groupby),
         "texts": _described(texts),
         "vocabulary": _described(vocabulary),
     }
     params |= {"gene_ids": source, "test": test, "min_size": min_size}
-    adata = result_target(adata, copy)
-    store(adata, key_added, "text_profiles", {"terms": table}, params, enrichment_summary(clusters, table))
-    return adata if copy else None
+    return Result({"terms": table}, params, enrichment_summary(clusters, table))

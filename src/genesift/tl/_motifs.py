@@ -10,9 +10,9 @@ from anndata import AnnData
 
 from .._base.errors import InputError, check_choice, check_count, warn
 from .._base.seeds import child_seeds
-from .._base.types import Bools
+from .._base.types import Bools, Record
 from ..get import expression, results, table
-from ..get._results import store
+from ..get._results import Result
 from ..motifs.coherence import close_pairs, coherence, shared_profiles
 from ..motifs.discovery import MIN_PROMOTERS, check_width, discover
 from ..motifs.enrichment import comparisons
@@ -20,7 +20,6 @@ from ..motifs.matrix import BASES, Motif
 from ..motifs.scanning import SITE_P, Sites, scan
 from ..motifs.sequences import Markov, Sequences
 from ..stats.testing import fdr
-from ._inputs import result_target
 from ._promoters import (
     MotifSource,
     Promoters,
@@ -31,6 +30,7 @@ from ._promoters import (
     known_motifs,
     match_promoters,
 )
+from ._tool import tool
 
 _LEVEL = 0.05
 _TEST_COLUMNS = ["n_overlap", "n_cluster", "n_carriers", "n_background", "fold_enrichment", "p_value", "q_value"]
@@ -44,18 +44,17 @@ def _joined(parts: Sequence[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True).reindex(columns=columns)
 
 
-def _store_motifs(
+def _motif_result(
     adata: AnnData,
     key: str,
-    kind: str,
     main: dict[str, pd.DataFrame],
-    params: dict[str, Any],
+    params: Record,
     promoters: Promoters,
     motifs: Sequence[Motif],
     sites: Sites,
     carries: Bools,
-) -> None:
-    """Store the tests, the matrices, each carrier's best site and the marks of the carriers."""
+) -> Result:
+    """The tests, the matrices, each carrier's best site and the marks of the carriers."""
     (tests,) = main.values()
     names = np.array([motif.name for motif in motifs], dtype=object)
     widths = [len(motif.counts) for motif in motifs]
@@ -72,11 +71,14 @@ def _store_motifs(
         "strand": pd.Categorical.from_codes(sites.reverse[motif, row].astype(int), pd.Index(["+", "-"], dtype=object)),
     }
     summary = promoters.summary | {"n_significant": int((tests["q_value"] <= _LEVEL).sum())}
-    store(adata, key, kind, main | {"matrices": matrices, "sites": pd.DataFrame(places)}, params, summary)
-    adata.varm[key] = gene_marks(adata, list(names), marks)
-    adata.var[f"{key}_has_promoter"] = promoters.rows >= 0
+    columns = {
+        "varm": {key: gene_marks(adata, list(names), marks)},
+        "var": {f"{key}_has_promoter": promoters.rows >= 0},
+    }
+    return Result(main | {"matrices": matrices, "sites": pd.DataFrame(places)}, params, summary, columns=columns)
 
 
+@tool("motifs", "Searching the promoters for motifs", "clusters")
 def find_motifs(
     adata: AnnData,
     groupby: str,
@@ -92,7 +94,7 @@ def find_motifs(
     n_jobs: int | None = None,
     key_added: str = "find_motifs",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Discover motifs in the promoters of each cluster by Gibbs sampling.
 
     The p-value compares the cluster's carriers with those of the other genes, and is corrected for every pattern
@@ -130,7 +132,7 @@ def find_motifs(
       cluster  width  n_overlap
     0       a      8         40
     """
-    params: dict[str, Any] = {
+    params: Record = {
         "n_motifs": check_count("n_motifs", n_motifs),
         "width": check_width(width),
         "n_restarts": check_count("n_restarts", n_restarts),
@@ -158,15 +160,14 @@ def find_motifs(
     sites = Sites.stack([found.sites for found in discoveries], len(sequences))
     carries = sites.scores >= np.array([found.threshold for found in discoveries])[:, None]
     params |= {"groupby": groupby, "clusters": clusters, "background": background, "gene_ids": gene_ids}
-    adata = result_target(adata, copy)
     tests = _joined(rows, columns)
     # Each p-value has paid for its whole cluster, so only the number of clusters is left to correct for.
     tests["q_value"] = np.maximum(fdr(tests["p_value"]) * len(groups) / max(len(tests), 1), tests["p_value"])
     main = {"motifs": tests}
-    _store_motifs(adata, key_added, "find_motifs", main, params, matched, motifs, sites, carries)
-    return adata if copy else None
+    return _motif_result(adata, key_added, main, params, matched, motifs, sites, carries)
 
 
+@tool("known motifs", "Scanning with the known motifs", "clusters")
 def scan_motifs(
     adata: AnnData,
     groupby: str | None,
@@ -179,7 +180,7 @@ def scan_motifs(
     random_state: int | None = 0,
     key_added: str = "scan_motifs",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Scan promoters with known motifs, and test each motif for enrichment in each cluster.
 
     The p-value is the upper hypergeometric tail of the number of carriers (R's ``phyper``). Where a cluster's
@@ -228,9 +229,7 @@ def scan_motifs(
     main = {"enrichment": tests.assign(q_value=fdr(tests["p_value"]))}
     params = {"groupby": groupby, "site_p": site_p, "background": background, "gene_ids": gene_ids}
     params["random_state"] = random_state
-    adata = result_target(adata, copy)
-    _store_motifs(adata, key_added, "scan_motifs", main, params, matched, known, sites, carries)
-    return adata if copy else None
+    return _motif_result(adata, key_added, main, params, matched, known, sites, carries)
 
 
 def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Any]:
@@ -253,6 +252,7 @@ def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Any]:
     return about, marks.to_numpy(dtype=bool), np.flatnonzero(adata.var[f"{key}_has_promoter"])
 
 
+@tool("motif coherence", "Scoring the expression coherence of the motifs", "clusters")
 def motif_coherence(
     adata: AnnData,
     motifs: MotifSource | None = None,
@@ -266,7 +266,7 @@ def motif_coherence(
     n_jobs: int | None = None,
     key_added: str = "motif_coherence",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Score how alike the profiles of each motif's carriers are, and choose the carriers that share a profile.
 
     The coherence of N genes is the share of their N (N - 1) / 2 pairs whose standardised profiles are closer than
@@ -325,7 +325,5 @@ def motif_coherence(
     params = {"motifs": motifs if isinstance(motifs, str) else None, "layer": layer, "percentile": percentile}
     settings = params | {"n_permutations": n_permutations, "gene_ids": gene_ids, "random_state": random_state}
     summary = {"distance": neighbours.distance, "n_genes": len(neighbours.genes), "n_samples": neighbours.n_samples}
-    adata = result_target(adata, copy)
-    store(adata, key_added, "motif_coherence", tables, settings, summary | {"n_significant": len(parts)})
-    adata.varm[key_added] = gene_marks(adata, list(about["motif"]), selected)
-    return adata if copy else None
+    added = {"varm": {key_added: gene_marks(adata, list(about["motif"]), selected)}}
+    return Result(tables, settings, summary | {"n_significant": len(parts)}, columns=added)

@@ -1,35 +1,23 @@
 """Calls of a fitted model on new samples."""
 
 from os import PathLike
-from typing import Any
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
+from sklearn.base import BaseEstimator
 
 from .._base.errors import InputError
-from .._base.types import Ints
-from ..classify.validation import final_step, make_calls, prepared
-from ..get._data import expression
-from ..get._results import store
+from .._base.types import FilePath, Matrix
+from ..evaluation import final_step, on_test, prepared
+from ..get._results import Result
 from ..io.models import load_model
-from ..stats.labels import encode_labels
-from ._calls import call_table, known_codes, scored
-from ._inputs import column, result_target
+from ..study import Classes
+from ._inputs import column, new_study
 from ._symptoms import driver_table, stored_nodes
+from ._tool import tool
 
 
-def _label_codes(adata: AnnData, groupby: str, classifier: Any) -> Ints:
-    """Labels as positions among the model's classes. For a model of one class against the rest, all others are that."""
-    classes, positive = list(classifier.classes_), str(getattr(classifier, "positive", None))
-    if classes not in ([positive, "rest"], ["rest", positive]):
-        return known_codes(adata, groupby, classifier.classes_)
-    labels = encode_labels(column(adata.obs, groupby))
-    others = [str(name).casefold() != positive.casefold() for name in labels.classes]
-    return np.array([*(classes.index("rest" if other else positive) for other in others), -1])[labels.codes]
-
-
-def _symptom_tables(stam: Any, X: Any, samples: pd.Index) -> dict[str, pd.DataFrame]:
+def _symptom_tables(stam: BaseEstimator, X: Matrix, samples: pd.Index) -> dict[str, pd.DataFrame]:
     return {
         "probabilities": stam.predict_nodes(X, stored_nodes(stam, len(samples))).set_axis(samples.rename("sample")),
         "drivers": driver_table(stam, [X], samples),
@@ -39,15 +27,16 @@ def _symptom_tables(stam: Any, X: Any, samples: pd.Index) -> dict[str, pd.DataFr
     }
 
 
+@tool("predictions", "Calling the samples")
 def predict(
     adata: AnnData,
-    model: Any,
+    model: BaseEstimator | FilePath,
     *,
     groupby: str | None = None,
     layer: str | None = None,
     key_added: str = "predict",
     copy: bool = False,
-) -> AnnData | None:
+) -> Result:
     """Call the class of each sample with a fitted model, after that model's own preprocessing.
 
     Genes are matched by name, in any order. Missing ones are an error that lists them, and so is data that is
@@ -76,7 +65,6 @@ def predict(
     >>> list(gs.get.table(new, "predict").columns)
     ['label', 'predicted', 'p_MLL', 'p_other']
     """
-    X = expression(adata, layer)
     path = str(model) if isinstance(model, str | PathLike) else None
     model = model if path is None else load_model(path)
     last = final_step(model)
@@ -86,23 +74,21 @@ def predict(
         raise InputError(f"This {type(last).__name__} is not a fitted classifier. Call fit first.")
     if key_added == groupby:
         raise InputError(f"key_added is {key_added!r}, which would overwrite the labels. Choose another name.")
-    classes, X = last.classes_, prepared(model, X)
-    calls = make_calls(last, X, classes)
-    codes = None if groupby is None else _label_codes(adata, groupby, last)
-    tables = {"calls": call_table(calls, classes, codes, adata.obs_names)}
+    study = new_study(adata, groupby, layer, Classes.of_model(last))
+    study = study.with_values(prepared(model, study.named))
+    unseen = on_test(last, study)
+    calls = unseen.by_sample
+    tables = {"calls": calls.drop(columns="label") if groupby is None else calls} | unseen.tables
     summary = {
         "n_samples": adata.n_obs,
-        "classes": classes.tolist(),
-        "n_called": np.bincount(calls.predicted, minlength=len(classes)).tolist(),
+        "classes": study.outcome.classes.tolist(),
+        "n_called": calls["predicted"].value_counts(sort=False).tolist(),
     }
-    if codes is not None:
-        confusion, figures = scored(calls, codes, classes)
-        tables, summary = tables | confusion, summary | figures
+    if groupby is not None:
+        column(adata.obs, groupby)
+        summary |= unseen.figures | {"n_unlabelled": study.outcome.n_unlabelled}
     if hasattr(last, "predict_nodes"):
-        tables |= _symptom_tables(last, X, adata.obs_names)
+        tables |= _symptom_tables(last, study.named, adata.obs_names)
         summary["ontology_release"] = last.ontology_summary_["ontology_release"]
-    adata = result_target(adata, copy)
     params = {"model": type(last).__name__, "path": path, "groupby": groupby, "layer": layer}
-    store(adata, key_added, "predict", tables, params, summary)
-    adata.obs[key_added] = tables["calls"]["predicted"].array.copy()
-    return adata if copy else None
+    return Result(tables, params, summary, columns={"obs": {key_added: calls["predicted"].array.copy()}})

@@ -9,21 +9,23 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice
-from ..get._results import store
+from .._base.types import Record
+from ..get._results import Result
 from ..selection import Options, Problem, method_names, rank
 from ..selection.fusion import overlap
-from ..stats.matrix import as_matrix
 from ..stats.testing import fdr
-from ._inputs import Study, result_target, study
+from ..study import Classes, Study
+from ._inputs import study_of
+from ._tool import tool
 
 
-def _problem(adata: AnnData, data: Study, options: dict[str, Any]) -> Problem:
+def _problem(study: Study[Classes], options: Record) -> Problem:
     for name in options:
         check_choice("option", name, [option.name for option in fields(Options)])
-    names = adata.var_names.to_numpy(dtype=object)
-    return Problem(as_matrix(data.X), data.codes, len(data.classes), names, Options(**options))
+    return Problem(study, Options(**options))
 
 
+@tool("the ranking", "Ranking the genes")
 def rank_genes(
     adata: AnnData,
     groupby: str,
@@ -33,7 +35,7 @@ def rank_genes(
     key_added: str = "rank_genes",
     copy: bool = False,
     **options: Any,
-) -> AnnData | None:
+) -> Result:
     """Rank the genes by one or more selectors, and fuse their rankings.
 
     ``methods`` is a name, a list, ``"fusion"`` (eight selectors) or ``"all"`` (eleven). The names and
@@ -55,15 +57,15 @@ def rank_genes(
     >>> gs.get.table(adata, "rank_genes")["fusion_rank"].head(3).tolist()
     [1, 2, 3]
     """
-    data = study(adata, groupby, layer)
-    problem = _problem(adata, data, options)
+    study = study_of(adata, groupby, layer)
+    problem = _problem(study, options)
     fused, rankings = rank(problem, methods)
     ranks, moments = fused.ranks, problem.moments
     order = fused.order if len(fused.order) == len(ranks) else np.argsort(ranks, kind="stable")
     means = np.where(moments.count > 0, moments.mean, np.nan).take(order, axis=1)
-    columns: dict[str, Any] = {"fusion_rank": ranks[order], "fusion_score": fused.scores[order]}
-    columns["highest_in"] = pd.Categorical.from_codes(np.fmax(means, -np.inf).argmax(axis=0), data.classes)
-    columns |= {f"mean_{name}": values for name, values in zip(data.classes, means, strict=True)}
+    columns: Record = {"fusion_rank": ranks[order], "fusion_score": fused.scores[order]}
+    columns["highest_in"] = pd.Categorical.from_codes(np.fmax(means, -np.inf).argmax(axis=0), study.outcome.classes)
+    columns |= {f"mean_{name}": values for name, values in zip(study.outcome.classes, means, strict=True)}
     for name, ranking in rankings.items():
         columns |= {f"{name}_score": ranking.scores[order], f"{name}_rank": ranking.ranks[order]}
         if ranking.p_values:
@@ -74,12 +76,11 @@ def rank_genes(
         "overlap": overlap(rankings, problem.options.list_length),
     }
     params = {"groupby": groupby, "methods": list(rankings), "layer": layer} | asdict(problem.options)
-    adata = result_target(adata, copy)
-    store(adata, key_added, "rank_genes", tables, params, data.summary | {"n_genes": adata.n_vars})
-    adata.var[f"{key_added}_rank"] = ranks
-    return adata if copy else None
+    summary = study.summary | {"n_genes": adata.n_vars}
+    return Result(tables, params, summary, columns={"var": {f"{key_added}_rank": ranks}})
 
 
+@tool("cluster purity", "Measuring cluster purity")
 def cluster_purity(
     adata: AnnData,
     groupby: str,
@@ -92,7 +93,7 @@ def cluster_purity(
     key_added: str = "cluster_purity",
     copy: bool = False,
     **options: Any,
-) -> AnnData | None:
+) -> Result:
     """Choose a number of genes by how purely k-means on the top 1, 2, ... genes recovers the classes.
 
     Purity is measured on the samples that chose the genes, so it is high even without signal: compare it with the
@@ -110,8 +111,8 @@ def cluster_purity(
     """
     from ..clusters.purity import purity_curves
 
-    data = study(adata, groupby, layer)
-    problem, names = _problem(adata, data, options), method_names(methods)
+    study = study_of(adata, groupby, layer)
+    problem, names = _problem(study, options), method_names(methods)
     curve, shuffled = purity_curves(problem, names, max_genes, n_shuffles, n_jobs)
     null = pd.DataFrame(shuffled)
     table = pd.DataFrame({"n_genes": np.arange(1, len(curve) + 1), "purity": curve})
@@ -122,8 +123,4 @@ def cluster_purity(
     best = table.loc[table["purity"].idxmax()]
     summary = {"n_genes": int(best["n_genes"]), "purity": best["purity"], "shuffled_purity": best["shuffled_purity"]}
     params = {"groupby": groupby, "methods": names, "layer": layer, "max_genes": max_genes, "n_shuffles": n_shuffles}
-    adata = result_target(adata, copy)
-    store(
-        adata, key_added, "cluster_purity", {"purity": table}, params | asdict(problem.options), data.summary | summary
-    )
-    return adata if copy else None
+    return Result({"purity": table}, params | asdict(problem.options), study.summary | summary)

@@ -1,94 +1,98 @@
 """Structured analysis over the Gene Ontology on an AnnData."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
-from .._base.types import Floats, Ints
-from ..classify.stam import StAM, against_rest
+from .._base.types import Column, Floats, Matrix, Splitting
+from ..classify.stam import StAM
 from ..classify.symptom_tables import node_accuracy, stratify
-from ..classify.unseen import read_symptoms, refit_in_folds
-from ..classify.validation import final_step, fit_model, prepared
+from ..evaluation import Evaluation, final_step, fit_model, on_test, prepared, with_steps
+from ..evaluation.models import Steps
 from ..get._data import expression
-from ..get._results import safe_key, store
-from ..io.ontology import load_gene_sets
-from ._calls import codes_of
+from ..get._results import Result, safe_key
+from ..io.ontology import Annotations, load_gene_sets
+from ..study import Classes, Study
 from ._gene_ids import gene_ids_of, ids_by_name
-from ._inputs import Study, result_target, study, with_steps
+from ._inputs import new_study, study_of
 from ._symptoms import driver_table, stored_nodes
-from ._unseen import accuracy_of, calls_table
+from ._tool import tool
+from ._unseen import in_outer_folds
 
 #: A fold of a class with at most this many samples, or groups, may have too few labellings to pass the test for signal.
 _FEW = 6
 
 
-@dataclass(frozen=True)
-class _Evidence:
-    """The unseen samples: their positions among all, their nodes' probabilities, their calls and their patients."""
+def _fold_nodes(leaves: pd.Series, model: StAM, X: Matrix) -> Floats:
+    """The probabilities of the roots, then of the given leaves, as this fold's model has them.
 
-    source: str
-    rows: Ints
-    probabilities: Floats
-    calls: pd.DataFrame
-    units: Ints | None = None
+    ``leaves`` gives, by node id, the prior that stands in for a leaf whose genes a filter has removed.
+    """
+    own = model.nodes_.index[model.nodes_["kind"] == "leaf"]
+    at = own.str.removesuffix(":direct").get_indexer(leaves.index.str.removesuffix(":direct"))
+    n_roots = len(model.roots_)
+    nodes = model.predict_nodes(X, [*model.roots_["node"], *own[at[at >= 0]]]).to_numpy()
+    probabilities = np.full((len(nodes), len(leaves)), leaves.to_numpy())
+    probabilities[:, at >= 0] = nodes[:, n_roots:]
+    return np.hstack([nodes[:, :n_roots], probabilities])
 
 
-def _from_outer_folds(
-    model: Any, last: StAM, data: Study, nodes: pd.Index, cv: Any, n_jobs: int | None
-) -> _Evidence | None:
-    """Each fold has its own roots and refits the final model's leaves, which the final weights then mix."""
+def _in_outer_folds(
+    model: BaseEstimator, last: StAM, study: Study[Classes], nodes: pd.Index, cv: Splitting, n_jobs: int | None
+) -> Evaluation | None:
+    """Read the nodes' probabilities: each fold has its own roots, and refits the leaves that the final weights mix."""
     leaves = last.nodes_.loc[last.nodes_["kind"] == "leaf", "positive"]
     priors = leaves.map(last.roots_.set_index("positive")["prior"]).astype(float)
     model = clone(model)
     positive = last.roots_["positive"].iloc[0] if len(last.roots_) == 1 else None
     final_step(model).set_params(track=list(leaves.index), positive=positive)
-    units = pd.Series(np.arange(len(data.codes)) if data.groups is None else data.groups).groupby(data.codes).nunique()
-    if units.min() <= _FEW and (last.roots_["p_value"] <= last.significance).all():
+    n_units = pd.Series(study.units).groupby(study.outcome.codes).nunique()
+    if n_units.min() <= _FEW and (last.roots_["p_value"] <= last.significance).all():
         final_step(model).set_params(permutations=0)
-    unseen = refit_in_folds(model, data.X, data.y, data.groups, cv, partial(read_symptoms, priors), n_jobs)
+    unseen = in_outer_folds(model, study, cv, n_jobs, partial(_fold_nodes, priors))
     if unseen is None:
         return None
-    classes, roots, own = np.split(unseen.values, np.cumsum([len(data.classes), len(last.roots_)]), axis=1)
+    roots, own = np.split(unseen.readings, [len(last.roots_)], axis=1)
     values = (last.mixing_[last.nodes_.index.get_indexer(nodes)] @ own.T).T
     values[:, nodes.get_indexer(pd.Index(last.roots_["node"]))] = roots
-    calls = calls_table(data.samples[unseen.rows], data.codes[unseen.rows], classes, data.classes)
-    return _Evidence("outer fold", data.rows[unseen.rows], values, calls.assign(fold=unseen.folds), unseen.units)
+    return replace(unseen, readings=values)
 
 
-def _accuracy(last: StAM, nodes: pd.Index, evidence: _Evidence | None) -> pd.DataFrame:
+def _accuracy(last: StAM, nodes: pd.Index, unseen: Evaluation | None) -> pd.DataFrame:
     """Sensitivity and specificity. A root is judged by its calls, for which each outer fold has its own cut-off."""
-    if evidence is None:
+    if unseen is None:
         return node_accuracy(pd.DataFrame(columns=nodes, dtype=float), last.nodes_, np.empty(0, object))
-    known = evidence.calls["label"].notna().to_numpy()
-    calls, table = evidence.calls[known], pd.DataFrame(evidence.probabilities[known], columns=nodes)
+    calls = unseen.calls.dropna(subset="label")
+    table = pd.DataFrame(unseen.readings[calls.index], columns=nodes)
     for root in last.roots_.itertuples():
         table[root.node] = (calls["predicted"] == root.positive).to_numpy(float)
     return node_accuracy(table, last.nodes_, calls["label"].to_numpy())
 
 
+@tool("molecular symptoms", "Looking for molecular symptoms", model_file="stam.genesift")
 def stam(
     adata: AnnData,
     groupby: str,
     *,
-    ontology: Any = None,
-    positive: Any = None,
-    gene_ids: Any = None,
-    groups: Any = None,
+    ontology: Annotations | None = None,
+    positive: object = None,
+    gene_ids: Column = None,
+    groups: Column = None,
     test: AnnData | None = None,
-    outer_cv: Any = 5,
-    preprocess: Any = None,
+    outer_cv: Splitting = 10,
+    preprocess: Steps = None,
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     key_added: str = "stam",
     copy: bool = False,
     **options: Any,
-) -> AnnData | None:
+) -> Result:
     """Find the biological processes that carry a diagnosis, and which patients show which of them.
 
     Parameters
@@ -104,8 +108,8 @@ def stam(
     groups
         A column of ``obs``, such as the patient, whose samples stay together in all folds.
     test, outer_cv
-        Accuracy, sensitivity and specificity come from the test set, or else from outer folds.
-        ``outer_cv=None`` skips them.
+        Accuracy, sensitivity and specificity come from the test set, or else from outer folds, which are the first
+        repeat of :func:`cross_validate`'s. ``outer_cv=None`` skips them.
     preprocess
         A ``gs.pp`` step or a list of them, refitted in each outer fold and saved in the model.
 
@@ -124,15 +128,12 @@ def stam(
     >>> bool(symptoms["specificity"].min() > 0.9), gs.get.summary(adata, "stam")["gene_ids"]
     (True, 'entrez')
     """
-    data, go = study(adata, groupby, layer, groups), load_gene_sets(ontology)
+    study, go = study_of(adata, groupby, layer, groups), load_gene_sets(ontology)
     source, ids = gene_ids_of(adata, go, gene_ids)
     ids = np.asarray(ids, object) if preprocess is None else ids_by_name(adata, ids)
-    given = data.classes
-    classes, recode = against_rest(given, np.arange(len(given)), positive)
-    data = replace(data, classes=classes, codes=recode[data.codes])
-    positive = positive if len(classes) == len(given) else str(positive)
+    study = replace(study, outcome=study.outcome.against_rest(positive))
     model = with_steps(preprocess, StAM(go, positive, ids, random_state=random_state, **options))
-    fitted = fit_model(model, data.X, data.y, data.groups)
+    fitted = fit_model(model, study)
     last = final_step(fitted)
 
     parts = [adata] if test is None else [adata, test]
@@ -141,18 +142,17 @@ def stam(
     nodes = stored_nodes(last, len(names))
     probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
     codes, origin = np.full(len(names), -1), np.full(len(names), "unlabelled", object)
-    codes[data.rows], origin[data.rows] = data.codes, "training"
+    codes[study.rows], origin[study.rows] = study.outcome.codes, "training"
     if test is None:
-        evidence = _from_outer_folds(model, last, data, nodes, outer_cv, n_jobs)
+        unseen = _in_outer_folds(model, last, study, nodes, outer_cv, n_jobs)
+        if unseen is not None:
+            probabilities[study.rows[unseen.rows]], origin[study.rows[unseen.rows]] = unseen.readings, "outer fold"
     else:
-        rows = np.arange(adata.n_obs, len(names))
-        codes[rows] = np.append(recode, -1)[codes_of(test, groupby, given)]
-        calls = calls_table(test.obs_names, codes[rows], last.predict_proba(values[1]), classes)
-        evidence = _Evidence("test", rows, probabilities[rows], calls)
-    if evidence is not None:
-        probabilities[evidence.rows], origin[evidence.rows] = evidence.probabilities, evidence.source
+        new = new_study(test, groupby, layer, study.outcome)
+        unseen = replace(on_test(fitted, new), readings=probabilities[adata.n_obs :])
+        codes[adata.n_obs :], origin[adata.n_obs :] = new.outcome.codes, "test"
 
-    accuracy, labels = _accuracy(last, nodes, evidence), pd.Categorical.from_codes(codes, classes)
+    accuracy, labels = _accuracy(last, nodes, unseen), pd.Categorical.from_codes(codes, study.outcome.classes)
     table = pd.DataFrame(probabilities, names, nodes, copy=False)
     strata = stratify(table, last.symptoms_, labels.to_numpy(object), last.roots_["positive"].to_numpy())
     samples = pd.DataFrame({"label": labels, "source": origin, "stratum": 0}, names)
@@ -168,12 +168,12 @@ def stam(
         "strata": strata,
         "drivers": driver_table(last, values, names).drop(columns="genes"),
     }
-    summary = data.summary | last.ontology_summary_
+    summary = study.summary | last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}
     summary["p_value"] = last.roots_["p_value"].min()
-    if evidence is not None:
-        tables["calls"] = evidence.calls
-        summary |= accuracy_of(evidence.calls, "outer cross-validation" if test is None else "test set", evidence.units)
+    if unseen is not None:
+        tables["calls"] = unseen.calls
+        summary |= unseen.figures
     params = last.get_params(deep=False) | {
         "groupby": groupby,
         "ontology": repr(go),
@@ -183,10 +183,8 @@ def stam(
         "preprocess": None if preprocess is None else str(preprocess),
         "layer": layer,
     }
-    adata = result_target(adata, copy)
-    store(adata, key_added, "stam", tables, params, summary, fitted)
     own, samples = table[last.symptoms_.index].iloc[: adata.n_obs], samples.iloc[: adata.n_obs]
-    adata.obsm[key_added] = own.rename(columns=safe_key).rename_axis(columns=None).set_axis(adata.obs_names)
+    own = own.rename(columns=safe_key).rename_axis(columns=None).set_axis(adata.obs_names)
     titles = samples["label"].astype(str) + " " + samples["stratum"].astype(str)
-    adata.obs[f"{key_added}_stratum"] = pd.Categorical(titles.where(samples["stratum"] > 0).to_numpy(object))
-    return adata if copy else None
+    stratum = pd.Categorical(titles.where(samples["stratum"] > 0).to_numpy(object))
+    return Result(tables, params, summary, fitted, {"obsm": {key_added: own}, "obs": {f"{key_added}_stratum": stratum}})

@@ -1,34 +1,34 @@
-"""What ``shrunken_centroids`` and ``stam`` share: the test set, and the table of calls on unseen samples."""
+"""Where the accuracy of ``shrunken_centroids`` and ``stam`` comes from: a test set, or else outer folds."""
 
-from typing import Any
+from numbers import Integral
 
-import numpy as np
-import pandas as pd
+from sklearn.base import BaseEstimator, clone
 
-from .._base.types import Array, Floats, Ints
-from ..classify.centroids import confident_codes
-from ..classify.metrics import accuracy_summary
-from ..classify.validation import Calls
-from ._calls import call_table
-
-
-def calls_table(samples: pd.Index, codes: Ints, probabilities: Floats, classes: Array, min_gap: float = 0) -> Any:
-    """The table of calls that follows from probabilities."""
-    return call_table(Calls(confident_codes(probabilities, min_gap), probabilities, None), classes, codes, samples)
+from .._base.errors import InputError, warn
+from .._base.types import Splitting
+from ..evaluation import Evaluation, final_step, on_folds
+from ..evaluation.evaluate import Reader
+from ..study import Outcome, Study
 
 
-def accuracy_of(calls: pd.DataFrame, source: str, units: Any = None) -> dict[str, Any]:
-    """The accuracy of the likeliest class, over the calls that have a label. Outer folds give their ``units``."""
-    known = calls[calls["label"].notna()]
-    if known.empty:
-        return {}
-    p = known.filter(regex="^p_").to_numpy()
-    figures = accuracy_summary(
-        known["label"].cat.codes.to_numpy(np.int64),
-        p.argmax(axis=1),
-        p,
-        p.shape[1],
-        units,
-        cross_validated=units is not None,
-    )
-    return {"accuracy_from": source, "n_unseen": len(known), **figures}
+def in_outer_folds(
+    model: BaseEstimator, study: Study[Outcome], cv: Splitting, n_jobs: int | None, read: Reader | None = None
+) -> Evaluation | None:
+    """Evaluate on the first repeat of ``cross_validate``'s folds.
+
+    None if ``cv`` is None or, with a warning, if the study is too small to spare a fold.
+    """
+    if cv is None:
+        return None
+    model = clone(model)
+    last = final_step(model)
+    if not isinstance(last.cv, Integral) and not hasattr(last.cv, "split"):
+        last.cv = None  # given inner folds are positions among all samples
+    try:
+        folds = study.outer_folds(cv, 1, last.random_state)
+    except InputError as error:
+        if not isinstance(cv, Integral) or int(cv) < 2:
+            raise
+        warn(f"Accuracy was not estimated. {error}")
+        return None
+    return on_folds(model, study, folds, n_jobs, read)

@@ -69,6 +69,8 @@ def test_a_saved_model_predicts_exactly_the_same(name, tmp_path):
     np.testing.assert_array_equal(loaded.predict_proba(X[GENES[::-1]]), model.predict_proba(X))
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
     assert models.model_to_bytes(loaded) == models.model_to_bytes(model)
+    for ours, theirs in zip(*(getattr(m, "steps", [("", m)]) for m in (model, loaded)), strict=True):
+        assert vars(ours[1]).keys() == vars(theirs[1]).keys(), "an attribute is not among those stored"
     if name.startswith("stam"):
         assert loaded.ontology is None
         assert len(model.symptoms_)
@@ -77,8 +79,8 @@ def test_a_saved_model_predicts_exactly_the_same(name, tmp_path):
 
 def through_a_file(value):
     model = gs.pp.Log().fit(X)
-    model.note_ = value
-    return models.model_from_bytes(models.model_to_bytes(model), "The test").note_
+    model.base = value
+    return models.model_from_bytes(models.model_to_bytes(model), "The test").base
 
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text()
@@ -143,8 +145,12 @@ def test_no_damage_goes_unnoticed(fitted):
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"format_version": 2, "genesift_version": "9.0"}, r"version 2, from genesift 9\.0.*Upgrade"),
-        ({"model": {"type": "object", "class": "fractions.Fraction", "state": {}}}, "not one of the classes"),
+        ({"format_version": 3, "genesift_version": "9.0"}, r"version 3, from genesift 9\.0.*Upgrade"),
+        (
+            {"model": {"type": "object", "class": "fractions.Fraction", "params": {}, "fitted": {}}},
+            "not one of the classes",
+        ),
+        ({"model": {"type": "object", "class": "Log", "params": {}, "fitted": {"fit": 1}}}, "should not have, fit"),
         ({"model": {"type": "array", "dtype": "O", "shape": [1], "block": 0}}, "is damaged"),
         ({"model": {"type": "array", "dtype": "u1", "shape": [10**12], "block": 0}}, "is damaged"),
         ({"model": [1]}, "holds no estimator"),

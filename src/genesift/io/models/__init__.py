@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
@@ -14,17 +14,18 @@ from ..._base.errors import InputError
 from ..._base.files import atomic_path
 from ..._base.types import FilePath
 from ._codec import Encoder, UnknownClassError, decode
+from ._migrations import migrated
 
 __all__ = ["load_model", "model_from_bytes", "model_to_bytes", "save_model"]
 
 FORMAT = "genesift model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 #: The most that a model may unpack to.
 MAX_BYTES = 1 << 30
 _MANIFEST = "model.json"
 
 
-def model_to_bytes(model: Any) -> bytes:
+def model_to_bytes(model: BaseEstimator) -> bytes:
     """The contents of a model file. The same model always gives the same bytes."""
     last = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(last, BaseEstimator):
@@ -48,7 +49,7 @@ def _check_size(size: int, source: str, remedy: str) -> None:
         raise InputError(f"{source} takes {size:,} bytes, and a model file may hold {MAX_BYTES:,}. {remedy}")
 
 
-def _unpack(archive: zipfile.ZipFile, source: str) -> Any:
+def _unpack(archive: zipfile.ZipFile, source: str) -> BaseEstimator:
     sizes = {member.filename: member.file_size for member in archive.infolist()}
     remedy = "Give a file that gs.save_model wrote."
     _check_size(sum(sizes.values()), source, remedy)
@@ -70,7 +71,7 @@ def _unpack(archive: zipfile.ZipFile, source: str) -> Any:
         return archive.read(f"blocks/{number}")
 
     try:
-        model = decode(manifest["model"], block)
+        model = decode(migrated(manifest["model"], manifest["format_version"]), block)
     except UnknownClassError as error:
         raise InputError(
             f"{source}, from {writer}, holds a {str(error)!r}, which is not one of the classes that this genesift "
@@ -81,7 +82,7 @@ def _unpack(archive: zipfile.ZipFile, source: str) -> Any:
     return model
 
 
-def _load(file: IO[bytes], source: str) -> Any:
+def _load(file: IO[bytes], source: str) -> BaseEstimator:
     try:
         with zipfile.ZipFile(file) as archive:
             return _unpack(archive, source)
@@ -94,12 +95,12 @@ def _load(file: IO[bytes], source: str) -> Any:
         ) from error
 
 
-def model_from_bytes(data: bytes, source_description: str) -> Any:
+def model_from_bytes(data: bytes, source_description: str) -> BaseEstimator:
     """Rebuild a model from :func:`model_to_bytes`. Errors begin with the description."""
     return _load(io.BytesIO(data), source_description)
 
 
-def save_model(model: Any, path: FilePath) -> None:
+def save_model(model: BaseEstimator, path: FilePath) -> None:
     """Save a fitted model, with its preprocessing, in a versioned format without pickle.
 
     Parameters
@@ -124,7 +125,7 @@ def save_model(model: Any, path: FilePath) -> None:
         raise InputError(f"Cannot write the model to {path}: {error.strerror}. Choose another path.") from error
 
 
-def load_model(path: FilePath) -> Any:
+def load_model(path: FilePath) -> BaseEstimator:
     """Load a model that :func:`save_model` wrote. A damaged or newer file raises an ``InputError``.
 
     Examples

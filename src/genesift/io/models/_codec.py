@@ -3,12 +3,11 @@
 Null, booleans, finite numbers, strings and lists stand for themselves. Anything else is an object with a "type".
 """
 
-import dataclasses
 import inspect
 import json
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,13 +16,14 @@ from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 
 from ..._base.errors import InputError
+from ..._base.types import Matrix, Record
 from ._classes import CLASSES, class_named, name_of
 
 #: Parameters that only ``fit`` reads. A splitter, an ontology or a generator among them is saved as None.
 _FIT_ONLY = {"cv", "ontology", "random_state"}
-#: What scikit-learn notes on an estimator to route the arguments of ``fit``.
-_ROUTING = {"_metadata_request", "_parent_callback_ctx"}
 _ARRAY_KINDS = "biufcUSMm"
+#: What ``json`` reads and writes.
+Json: TypeAlias = Any
 
 
 class UnknownClassError(Exception):
@@ -39,10 +39,10 @@ class Encoder:
     def _block(self, data: bytes) -> int:
         return self.blocks.setdefault(data, len(self.blocks))
 
-    def _parts(self, kind: str, where: str, /, **parts: Any) -> dict[str, Any]:
+    def _parts(self, kind: str, where: str, /, **parts: object) -> Record:
         return {"type": kind} | {name: self.encode(part, where) for name, part in parts.items()}
 
-    def encode(self, value: Any, where: str) -> Any:
+    def encode(self, value: Any, where: str) -> Json:
         if isinstance(value, np.generic) and not isinstance(value, str):
             return self._parts("scalar", where, value=np.asarray(value))
         if isinstance(value, float) and not math.isfinite(value):
@@ -52,7 +52,7 @@ class Encoder:
         if value is pd.NA:
             return {"type": "missing"}
         if name := name_of(type(value)):
-            return {"type": "object", "class": name, "state": self._state(value)}
+            return {"type": "object", "class": name, "params": self._params(value), "fitted": self._fitted(value)}
         if isinstance(value, list):
             return [self.encode(item, where) for item in value]
         if type(value) in (tuple, range):
@@ -70,22 +70,22 @@ class Encoder:
             return self._parts("pipeline", where, steps=[list(step) for step in value.steps])
         return self._pandas(value, where)
 
-    def _state(self, value: Any) -> dict[str, Any]:
-        if dataclasses.is_dataclass(value):
-            state = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-        else:
-            state = {name: item for name, item in vars(value).items() if name not in _ROUTING}
+    def _params(self, model: BaseEstimator) -> Record:
         encoded = {}
-        for name, item in state.items():
+        for name in inspect.signature(type(model)).parameters:
             try:
-                encoded[name] = self.encode(item, f"{type(value).__name__}.{name}")
+                encoded[name] = self.encode(getattr(model, name), f"{type(model).__name__}.{name}")
             except InputError:
                 if name not in _FIT_ONLY:
                     raise
                 encoded[name] = None
         return encoded
 
-    def _array(self, value: np.ndarray, where: str) -> dict[str, Any]:
+    def _fitted(self, model: BaseEstimator) -> Record:
+        names = [name for name in getattr(model, "stored", ()) if hasattr(model, name)]
+        return {name: self.encode(getattr(model, name), f"{type(model).__name__}.{name}") for name in names}
+
+    def _array(self, value: np.ndarray, where: str) -> Record:
         shape = list(value.shape)
         if value.dtype.kind in _ARRAY_KINDS:
             return {"type": "array", "dtype": value.dtype.str, "shape": shape, "block": self._block(value.tobytes())}
@@ -94,7 +94,7 @@ class Encoder:
             return self._parts("objects", where, shape=shape, items=items)
         return {"type": "strings", "shape": shape, "block": self._block(json.dumps(items).encode())}
 
-    def _pandas(self, value: Any, where: str) -> dict[str, Any]:
+    def _pandas(self, value: Any, where: str) -> Record:
         if isinstance(value, pd.DataFrame):
             values = [column.array for _, column in value.items()]
             return self._parts("frame", where, index=value.index, columns=value.columns, values=values)
@@ -120,12 +120,12 @@ class Encoder:
         )
 
 
-def _objects(items: list[Any], shape: list[int]) -> np.ndarray:
+def _objects(items: list[object], shape: list[int]) -> np.ndarray:
     return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
 
 
-def _sparse(kind: Any) -> Callable[..., Any]:
-    def build(shape: list[int], data: Any, indices: Any, indptr: Any) -> Any:
+def _sparse(kind: type) -> Callable[..., Matrix]:
+    def build(shape: list[int], data: np.ndarray, indices: np.ndarray, indptr: np.ndarray) -> Matrix:
         matrix = kind((data, indices, indptr), shape=tuple(shape))
         matrix.check_format()  # compiled code trusts the indices
         return matrix
@@ -133,11 +133,11 @@ def _sparse(kind: Any) -> Callable[..., Any]:
     return build
 
 
-def _frame(index: pd.Index, columns: pd.Index, values: list[Any]) -> pd.DataFrame:
+def _frame(index: pd.Index, columns: pd.Index, values: list[object]) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(values)), index=index).set_axis(columns, axis=1)
 
 
-_BUILDERS: dict[str, Callable[..., Any]] = {
+_BUILDERS: dict[str, Callable[..., object]] = {
     "scalar": lambda value: value[()],
     "float": lambda value: float(value),
     "missing": lambda: pd.NA,
@@ -158,19 +158,18 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
 }
 
 
-def _instance(name: str, state: dict[str, Any]) -> Any:
+def _instance(name: str, params: Record, fitted: Record) -> object:
     if name not in CLASSES:
         raise UnknownClassError(name)
-    cls = class_named(name)
-    if not issubclass(cls, BaseEstimator):
-        return cls(**state)
-    # The constructor supplies any parameter that is newer than the file.
-    model = cls(**{key: state[key] for key in inspect.signature(cls).parameters if key in state})
-    vars(model).update(state)
+    model = class_named(name)(**params)  # the constructor supplies any parameter that is newer than the file
+    wrong = fitted.keys() ^ set(getattr(model, "stored", ()))
+    if fitted and (wrong := wrong - {"feature_names_in_"}):  # only genes with names have that one
+        raise ValueError(f"its {name} lacks, or should not have, {', '.join(sorted(wrong))}")
+    vars(model).update(fitted)
     return model
 
 
-def decode(node: Any, block: Callable[[int], bytes]) -> Any:
+def decode(node: Json, block: Callable[[int], bytes]) -> Any:
     """Rebuild what :class:`Encoder` described."""
     if isinstance(node, list):
         return [decode(item, block) for item in node]
@@ -178,7 +177,8 @@ def decode(node: Any, block: Callable[[int], bytes]) -> Any:
         return node
     kind = node["type"]
     if kind == "object":
-        return _instance(node["class"], {name: decode(item, block) for name, item in node["state"].items()})
+        parts = ({name: decode(item, block) for name, item in node[part].items()} for part in ("params", "fitted"))
+        return _instance(node["class"], *parts)
     if kind == "array":
         return np.frombuffer(block(node["block"]), dtype=node["dtype"]).reshape(node["shape"]).copy()
     if kind == "strings":

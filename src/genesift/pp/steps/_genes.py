@@ -1,16 +1,16 @@
 """Steps that drop or merge genes."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..._base.errors import InputError, check_choice, check_count
-from ..._base.types import Array, Floats, Matrix
+from ..._base.types import Array, Column, Floats, Matrix
 from ...stats.estimator import GeneSubset, GeneTransformer
-from ...stats.matrix import filled, in_memory, row_blocks
 from ...stats.moments import class_moments
+from ...study.matrix import filled, in_memory, row_blocks
 
 
 def _extremes(X: Matrix) -> tuple[Floats, Floats]:
@@ -44,6 +44,8 @@ class VariationFilter(GeneSubset):
     array([False,  True])
     """
 
+    stored = (*GeneSubset.stored, "columns_")
+
     def __init__(
         self,
         *,
@@ -59,7 +61,7 @@ class VariationFilter(GeneSubset):
         self.max_missing = max_missing
         self.n_top = n_top
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Column = None) -> Self:
         """Choose the genes."""
         X = self._learn_input(X)
         moments = class_moments(X)
@@ -110,7 +112,9 @@ class CollapseProbes(GeneTransformer):
     1     6
     """
 
-    def __init__(self, gene_ids: Any, method: str = "max_mean") -> None:
+    stored = (*GeneTransformer.stored, "gene_ids_", "best_", "probes_", "means_", "gene_of_probe_")
+
+    def __init__(self, gene_ids: Column, method: str = "max_mean") -> None:
         self.gene_ids = gene_ids
         self.method = method
 
@@ -126,7 +130,7 @@ class CollapseProbes(GeneTransformer):
             raise InputError("gene_ids names no gene for any probe. Give a column of symbols or Entrez ids.")
         return text
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Column = None) -> Self:
         """Choose each gene's probe."""
         check_choice("method", self.method, ["max_mean", "max_variance", "mean"])
         moments = class_moments(self._learn_input(X))
@@ -136,12 +140,13 @@ class CollapseProbes(GeneTransformer):
         table["merit"] = np.where(moments.count > 0, merit, np.nan)[0, probes]
         best = table.sort_values(["merit", "probe"], ascending=[False, True]).drop_duplicates("gene").sort_index()
         self.gene_ids_, self.best_ = best["gene"].to_numpy(dtype=object), best.index.to_numpy()
+        self.probes_, self.means_, self.gene_of_probe_ = probes[:0], np.empty(0), probes[:0]
         if self.method == "mean":
             self.probes_, self.means_ = probes, moments.mean[0, probes]
             self.gene_of_probe_ = pd.Index(self.gene_ids_).get_indexer(ids)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Matrix) -> Matrix:
         """Return one column for each gene."""
         self._check_fitted()
         if self.method != "mean":
@@ -152,7 +157,7 @@ class CollapseProbes(GeneTransformer):
             filled(in_memory(self._new_values(X, self.probes_)), self.means_) @ averaging, self.gene_ids_, X
         )
 
-    def get_feature_names_out(self, input_features: Any = None) -> Array:
+    def get_feature_names_out(self, input_features: Column = None) -> Array:
         """The genes."""
         self._check_fitted()
         return self.gene_ids_

@@ -1,15 +1,15 @@
 """Steps that change values and keep every gene."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from ..._base.errors import check_choice
-from ..._base.types import Floats, Matrix
+from ..._base.types import Column, Floats, Matrix
 from ...stats import transforms
 from ...stats.estimator import GeneTransformer
-from ...stats.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows, row_blocks, stored_values
 from ...stats.moments import class_moments
+from ...study.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows, row_blocks, stored_values
 
 
 class _ValueStep(GeneTransformer):
@@ -20,12 +20,12 @@ class _ValueStep(GeneTransformer):
     def _change(self, X: Matrix) -> Matrix:
         raise NotImplementedError
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Column = None) -> Self:
         """Remember the genes and the scale of the training data."""
         self._learn_input(X)
         return self
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Matrix) -> Matrix:
         """Return the changed values; ``X`` is left as it is."""
         self._check_fitted()
         if self._needs_all_genes:
@@ -117,14 +117,17 @@ class AutoScale(_ValueStep):
     'The values look like unlogged intensities: floored at 20 and log2-transformed.'
     """
 
+    stored = (*_ValueStep.stored, "kind_", "description_", "target_", "floor_")
+
     @property
     def _needs_all_genes(self) -> bool:  # type: ignore[override]
         return self.kind_ == "counts"
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Column = None) -> Self:
         """Decide what scale ``X`` is on."""
         X = self._learn_input(X)
         self.kind_, self.description_ = "unchanged", "The values look logged or normalised: used as they are."
+        self.target_ = self.floor_ = np.nan
         if not (self.input_scale_.counts or self.input_scale_.unlogged):
             return self
         totals = [transforms.depths(block) for _, block in row_blocks(X)]
@@ -169,10 +172,12 @@ class Impute(_ValueStep):
 
     _needs_all_genes = True
 
+    stored = (*_ValueStep.stored, "values_")
+
     def __init__(self, strategy: str = "mean") -> None:
         self.strategy = strategy
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Matrix, y: Column = None) -> Self:
         """Learn each gene's value."""
         check_choice("strategy", self.strategy, ["mean", "median"])
         X = self._learn_input(X)

@@ -7,27 +7,33 @@ import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import InputError, check_choice, check_count
-from ..._base.types import Ints
+from ..._base.types import Ints, Splitting
 from .result import CheckResult, compare, count_mismatches
 from .session import Data, dense_data, run_in_r
 
 _OPTIONS = ("thresholds", "priors", "offset_percent", "threshold_scale", "sign_contrast")
 
 
-def fold_ids(data: Data, cv: Any) -> Ints:
+def fold_ids(data: Data, cv: Splitting) -> Ints:
     """Each sample's fold, as genesift deals them. pamr holds every sample out exactly once."""
     from ...classify.shrinkage import centroid_folds
 
-    folds = centroid_folds(cv, data.codes, None, 0)
+    folds = centroid_folds(cv, data.study, 0)
     held_out = np.concatenate([test for _, test in folds])
-    everyone = np.arange(len(data.codes))
+    everyone = np.arange(len(data.study))
     if not np.array_equal(np.sort(held_out), everyone) or any(len(a) + len(b) != len(everyone) for a, b in folds):
         raise InputError("cv does not split the samples into folds, as pamr needs. Give a number, or each one's fold.")
     return np.repeat(np.arange(len(folds)), [len(test) for _, test in folds])[np.argsort(held_out)]
 
 
 def check_pamr(
-    adata: AnnData, groupby: str, *, cv: Any = None, layer: str | None = None, max_samples: int = 500, **options: Any
+    adata: AnnData,
+    groupby: str,
+    *,
+    cv: Splitting = None,
+    layer: str | None = None,
+    max_samples: int = 500,
+    **options: Any,
 ) -> CheckResult:
     """Compare :class:`~genesift.ShrunkenCentroids` with ``pamr.train``, ``pamr.cv`` and ``pamr.predict``.
 
@@ -65,11 +71,11 @@ def check_pamr(
         data = data.without(constant, "are constant within classes in some fold, which makes pamr fail")
     if data.X.shape[1] < 2:
         raise InputError("pamr fails on a single gene. Give at least two that vary.")
-    model.fit(data.X, data.classes[data.codes])
+    model.fit(data.X, data.study.outcome.y)
     theirs = run_in_r(
         "pamr",
         x=data.X,
-        y=data.codes,
+        y=data.study.outcome.codes,
         folds=folds,
         n_thresholds=n_thresholds,
         priors=model.priors_,
@@ -99,7 +105,9 @@ def check_pamr(
         ),
     ]
     notes = list(data.notes)
-    if clamped := int(np.isnan(theirs["posteriors"]).sum() + np.isnan(theirs["held_out"]).sum()) // len(data.classes):
+    if clamped := int(np.isnan(theirs["posteriors"]).sum() + np.isnan(theirs["held_out"]).sum()) // len(
+        data.study.outcome.classes
+    ):
         notes.append(
             f"pamr limits scores to +-500, which distorts {clamped:,} posteriors of far-off samples; genesift keeps "
             "the true softmax. These are compared by their calls only."

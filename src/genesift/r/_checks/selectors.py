@@ -7,12 +7,12 @@ import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import check_count
-from ..._base.types import Floats
+from ..._base.types import Floats, Record
 from .result import CheckResult, compare
 from .session import dense_data, run_in_r
 
 #: For each entry of R's result: our selector's arguments, and R's function for two classes and for more.
-_PAIRS: dict[str, tuple[dict[str, Any], str, str]] = {
+_PAIRS: dict[str, tuple[Record, str, str]] = {
     "moderated_t": ({"method": "moderated_t"}, "limma::eBayes", "limma::eBayes"),
     "pooled_ttest": ({"method": "ttest", "equal_var": True}, "genefilter::rowttests", "genefilter::rowFtests"),
     "ttest": ({"method": "ttest"}, "t.test", "oneway.test"),
@@ -58,18 +58,22 @@ def check_selectors(
 
     n_genes = check_count("n_genes", n_genes)
     data = dense_data(adata, groupby, layer, max_samples)
-    ours = {name: GeneSelector(**arguments).fit(data.X, data.codes) for name, (arguments, _, _) in _PAIRS.items()}
+    ours = {
+        name: GeneSelector(**arguments).fit(data.X, data.study.outcome.codes)
+        for name, (arguments, _, _) in _PAIRS.items()
+    }
     best, rest = np.split(np.argsort(ours["ttest"].ranks_), [n_genes // 10])
     sampled = np.concatenate([best, np.random.default_rng(0).permutation(rest)])[:n_genes]
-    theirs = run_in_r("selectors", x=data.X, y=data.codes, sampled=sampled + 1, p_values=ours["ttest"].pvalues_)
+    theirs = run_in_r(
+        "selectors", x=data.X, y=data.study.outcome.codes, sampled=sampled + 1, p_values=ours["ttest"].pvalues_
+    )
 
+    several = len(data.study.outcome.classes) > 2
     rows, testable = [], np.atleast_1d(theirs["testable"])
     for name, (_, *functions) in _PAIRS.items():
         genes = np.arange(len(testable)) if name in _ALL_GENES else sampled
         score, p = (np.where(testable[genes], theirs[name][part], np.nan) for part in ("score", "p"))
-        label = (
-            f"{name.replace('_', ' ') if name == 'pooled_ttest' else name} {{}} ({functions[len(data.classes) > 2]})"
-        )
+        label = f"{name.replace('_', ' ') if name == 'pooled_ttest' else name} {{}} ({functions[several]})"
         limit = [_LIMMA_TOLERANCE] if name == "moderated_t" else []
         rows.append(compare(label.format("score"), ours[name].scores_[genes], score, *limit))
         if (p_values := ours[name].pvalues_) is None:

@@ -3,31 +3,33 @@
 import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from anndata import AnnData
 
 from ..._base.errors import InputError, check_count
 from ..._base.files import shipped
-from ..._base.types import Array, Floats, Ints
+from ..._base.types import Array, Floats, Ints, Record
 from ...io.r import read_values, write_values
 from ...io.r.rscript import NO_R, RError, find_rscript, run_script
-from ...stats.folds import subsample
-from ...stats.matrix import as_matrix, refuse_infinite, take_columns, take_rows, to_dense
-from ...tl._inputs import study
+from ...study import Classes, Study
+from ...study.matrix import refuse_infinite, to_dense
+from ...tl._inputs import study_of
 
 
 @dataclass(frozen=True)
 class Data:
-    """Dense values, with the classes numbered from 0, and notes on how they differ from the user's."""
+    """A study with dense values, and notes on how it differs from the user's."""
 
-    X: Floats
-    codes: Ints
-    classes: Array
+    study: Study[Classes]
     #: The positions of the genes in the AnnData.
     columns: Ints
     notes: list[str]
+
+    @property
+    def X(self) -> Floats:
+        return self.study.X
 
     def without(self, unwanted: Array, why: str) -> Self:
         """Leave genes out, on both sides."""
@@ -36,7 +38,9 @@ class Data:
         if unwanted.all():
             raise InputError(f"The data has only genes that {why}, so nothing is left. Give more samples or genes.")
         note = f"Both sides leave out {unwanted.sum():,} genes that {why}."
-        return replace(self, X=self.X[:, ~unwanted], columns=self.columns[~unwanted], notes=[*self.notes, note])
+        return type(self)(
+            self.study.take_genes(np.flatnonzero(~unwanted)), self.columns[~unwanted], [*self.notes, note]
+        )
 
     def complete(self) -> Self:
         """pamr takes no missing values, so both sides get the gene's mean in their place."""
@@ -45,34 +49,33 @@ class Data:
         if not missing.any():
             return data
         note = f"pamr takes no missing values, so both sides get the gene's mean for {missing.sum():,} of them."
-        return replace(data, X=np.where(missing, np.nanmean(data.X, axis=0), data.X), notes=[*data.notes, note])
+        study = replace(data.study, X=np.where(missing, np.nanmean(data.X, axis=0), data.X))
+        return replace(data, study=study, notes=[*data.notes, note])
 
     def constant_in_a_fold(self, folds: Ints) -> Array:
         """The genes without any spread within classes in some training set, by which pamr would divide."""
-        constant = np.zeros(self.X.shape[1], bool)
+        constant, codes = np.zeros(self.X.shape[1], bool), self.study.outcome.codes
         for fold in np.unique(folds):
-            parts = (self.X[(folds != fold) & (self.codes == code)] for code in range(len(self.classes)))
+            parts = (self.X[(folds != fold) & (codes == code)] for code in np.unique(codes))
             constant |= np.all([(part == part[:1]).all(axis=0) for part in parts], axis=0)
         return constant
 
 
-def dense_data(adata: AnnData, groupby: str, layer: str | None, max_samples: int, columns: Ints | None = None) -> Data:
+def dense_data(adata: AnnData, groupby: str, layer: str | None, max_samples: int) -> Data:
     """The labelled samples, or a seeded, stratified sample of them if there are many."""
     if find_rscript() is None:
         raise RError(NO_R)
-    data = study(adata, groupby, layer)
-    rows = subsample(data.codes, check_count("max_samples", max_samples, 4))
+    whole = study_of(adata, groupby, layer)
+    study = whole.subsample(check_count("max_samples", max_samples, 4))
     notes = []
-    if len(rows) < len(data.codes):
-        notes.append(f"Both sides get {len(rows):,} of the {len(data.codes):,} samples (max_samples).")
-    X = take_rows(as_matrix(data.X), rows)
-    values = to_dense(X if columns is None else take_columns(X, columns))
-    if np.isinf(values).any():
+    if len(study) < len(whole):
+        notes.append(f"Both sides get {len(study):,} of the {len(whole):,} samples (max_samples).")
+    if np.isinf(values := to_dense(study.X)).any():
         raise refuse_infinite()
-    return Data(values, data.codes[rows], data.classes, np.arange(adata.n_vars) if columns is None else columns, notes)
+    return Data(replace(study, X=values), np.arange(adata.n_vars), notes)
 
 
-def run_in_r(check: str, **job: Any) -> dict[str, Any]:
+def run_in_r(check: str, **job: object) -> Record:
     """Run ``r_compat/inst/checks/<check>.R``. It is sent numbers, so no name of the user's reaches R."""
     scripts = shipped("r_compat") / "inst" / "checks"
     with tempfile.TemporaryDirectory(prefix="genesift-") as folder:

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from ..._base.errors import check_choice, check_count
-from ..._base.types import Array
+from ..._base.errors import check_count
+from ..._base.types import Array, Column, Record, Splitting
 from ...get import expression
 from ...io.ontology import load_gene_sets
 from ...ontology import Ontology
-from ...stats.matrix import as_matrix
+from ...study.matrix import as_matrix
 from ...tl._gene_ids import gene_ids_of
 from .old_run import agreement, read_old_run
 from .pamr import fold_ids
@@ -26,26 +26,24 @@ _NOT_STAM = (
 )
 
 
-def _two_classes(data: Data, positive: Any) -> tuple[Data, Any]:
+def _two_classes(data: Data, positive: object) -> tuple[Data, object]:
     """With more than two classes, one against the rest. Also give the disease class, if it is known."""
-    if positive is not None:
-        check_choice("positive class", positive, data.classes.tolist())
-    if len(data.classes) == 2:
+    labels = data.study.outcome
+    if len(labels.classes) == 2:
         return data, positive
-    code = 0 if positive is None else data.classes.tolist().index(positive)
-    name = str(data.classes[code])
-    classes, notes = np.array([f"not {name}", name], object), [*data.notes, f"The classes are {name!r} and the rest."]
-    return replace(data, codes=(data.codes == code).astype(np.int64), classes=classes, notes=notes), name
+    name = str(labels.classes[0 if positive is None else labels.position(positive, "positive class")])
+    study = replace(data.study, outcome=labels.against_rest(name))
+    return replace(data, study=study, notes=[*data.notes, f"The classes are {name!r} and the rest."]), name
 
 
-def _reference(model: Any, part: Ontology, ids: Array, data: Data, folds: Array) -> dict[str, Any]:
+def _reference(model: Any, part: Ontology, ids: Array, data: Data, folds: Array) -> Record:
     """Run the reference on the same terms, annotations and folds, and give its nodes our ids."""
     match = part.match(ids)
     terms, columns = match.direct.nonzero()
     theirs = run_in_r(
         "stam",
         x=data.X,
-        ill=data.classes[data.codes] == model.roots_["positive"].iloc[0],
+        ill=data.study.outcome.y == model.roots_["positive"].iloc[0],
         folds=folds,
         n_terms=len(part),
         edges=pd.DataFrame(part.edges + 1, columns=["child", "parent"]),
@@ -67,7 +65,7 @@ def _same_names(quantity: str, ours: pd.Index, theirs: pd.Index) -> Comparison:
     return count_mismatches(quantity, either.isin(ours), either.isin(theirs))
 
 
-def _comparisons(model: Any, data: Data, theirs: dict[str, Any]) -> list[Comparison]:
+def _comparisons(model: Any, data: Data, theirs: Record) -> list[Comparison]:
     nodes, edges = theirs["nodes"], theirs["edges"]
     leaf, survives = nodes["is_leaf"].to_numpy(bool), nodes["share"].notna().to_numpy()
     ours, root = model.nodes_.reindex(nodes.index), model.roots_.iloc[0]
@@ -104,9 +102,9 @@ def check_stam(
     ontology: Any = None,
     *,
     root: str | None = None,
-    positive: Any = None,
-    gene_ids: Any = None,
-    cv: Any = None,
+    positive: object = None,
+    gene_ids: Column = None,
+    cv: Splitting = None,
     delta: float | str = "auto",
     max_terms: int = 40,
     old_run: Any = None,
@@ -147,18 +145,18 @@ def check_stam(
     old = None if old_run is None else read_old_run(old_run, adata.obs_names)
     whole = load_gene_sets(ontology)
     ids = np.asarray(gene_ids_of(adata, whole, gene_ids)[1], dtype=object)
-    folds, labels = fold_ids(everything, cv), everything.classes[everything.codes]
+    folds, labels = fold_ids(everything, cv), everything.study.outcome.y
     data = everything.complete()
     data = data.without(
         data.constant_in_a_fold(folds), "are constant within classes in some fold, which makes pamr fail"
     )
 
     ranks = np.full(adata.n_vars, np.inf)
-    ranks[data.columns] = GeneSelector("ttest", equal_var=True).fit(data.X, data.codes).ranks_
+    ranks[data.columns] = GeneSelector("ttest", equal_var=True).fit(data.X, data.study.outcome.codes).ranks_
     part = small_part(whole.under(root), whole, ids, ranks, max_terms)
     inside = whole.match(ids).direct[[whole.position(term) for term in part.ids]].sum(axis=0)[data.columns] > 0
-    data = replace(data, X=data.X[:, inside], columns=data.columns[inside])
-    options: dict[str, Any] = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
+    data = replace(data, study=data.study.take_genes(np.flatnonzero(inside)), columns=data.columns[inside])
+    options: Record = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
     model = StAM(part, positive, ids[data.columns], **options).fit(data.X, labels)
     theirs = _reference(model, part, ids[data.columns], data, folds)
 

@@ -10,12 +10,12 @@ import signal
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from anndata import AnnData
 
 from ... import __version__
 from ..._base.errors import GenesiftError, GenesiftWarning
+from ..._base.types import Record
 from ...io.r import read_values, write_values
 from .arguments import decode
 from .verbs import VERBS
@@ -33,7 +33,7 @@ def _workspace(study: AnnData) -> AnnData:
     return AnnData(study.X, study.obs.copy(), study.var.copy(), **shared)
 
 
-def _answer(folder: Path, kept: dict[str, Any]) -> dict[str, Any]:
+def _answer(folder: Path, kept: Record) -> Record:
     job = read_values(folder / "job.rds")
     if job["protocol"] != PROTOCOL:
         raise GenesiftError(
@@ -56,7 +56,7 @@ def serve(exchange: Path, names: Iterable[str]) -> None:
     (exchange / "pid").write_text(f"{os.getpid()}\n")
     for module in _WANTED:
         importlib.import_module(f"genesift.{module}")
-    kept: dict[str, Any] = {}
+    kept: Record = {}
     for name in names:
         folder = exchange / name.strip()
         with warnings.catch_warnings(record=True, action="ignore") as caught:

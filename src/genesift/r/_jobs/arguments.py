@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ..._base.errors import InputError, check_choice, listing
+from ..._base.types import Column, Record
 from ...io.r import read_r
 
 
-def _whole(values: Any) -> Any:
+def _whole(values: Column) -> Column:
     """R writes 10 for both a count and a number, and only a count has to be an integer."""
     numbers = np.asarray(values)
     if numbers.dtype.kind == "f" and (np.abs(numbers) < 2**53).all() and (numbers % 1 == 0).all():
@@ -18,7 +19,7 @@ def _whole(values: Any) -> Any:
     return values
 
 
-def decode(node: dict[str, Any], folder: Path) -> Any:
+def decode(node: Record, folder: Path) -> Any:
     """Rebuild an argument from what the R function ``encode`` made of it."""
     names = np.atleast_1d(node["names"]).tolist() if "names" in node else None
     match node["kind"]:
@@ -39,12 +40,12 @@ def decode(node: dict[str, Any], folder: Path) -> Any:
     return values.tolist()[0] if len(values) == 1 else values.tolist()
 
 
-def as_series(values: Any) -> pd.Series:
+def as_series(values: Column) -> pd.Series:
     """A decoded vector, whether it had names, and whatever its length."""
     return values if isinstance(values, pd.Series) else pd.Series(np.atleast_1d(np.array(values, dtype=object)))
 
 
-def one_for_each(values: Any, names: pd.Index, argument: str, what: str) -> Any:
+def one_for_each(values: Column, names: pd.Index, argument: str, what: str) -> Column:
     """A value for each sample or gene: by name if the vector's names are theirs, else by position."""
     values = as_series(values)
     known = values.index.isin(names)
@@ -69,10 +70,12 @@ def gene_sets(given: Any) -> Any:
     return {name: as_series(genes).tolist() for name, genes in given.items()}
 
 
-def steps(given: Any) -> list[Any]:
+def steps(given: str | list[str] | Record) -> str | list[object]:
     """Steps of ``gs.pp`` from their names, or from a named list of their options."""
     from ...pp import steps as classes
 
+    if given == "auto":
+        return "auto"
     options = given if isinstance(given, dict) else dict.fromkeys(np.atleast_1d(given).tolist())
     for name in options:
         check_choice("preprocessing step", name, classes.__all__)

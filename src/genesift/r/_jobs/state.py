@@ -3,29 +3,29 @@
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import InputError
+from ..._base.types import Record
 from ...io.models._codec import Encoder, decode
 
 _SLOTS = ("obs", "var", "obsm", "varm")
 
 
-def annotations(adata: AnnData) -> dict[str, Any]:
+def annotations(adata: AnnData) -> Record:
     """The columns and matrices that a tool may add to or replace."""
     return {slot: dict(getattr(adata, slot).items()) for slot in _SLOTS}
 
 
-def _is_same(old: Any, new: Any) -> bool:
+def _is_same(old: object, new: object) -> bool:
     return old is new or (isinstance(new, pd.Series | pd.DataFrame) and new.equals(old))
 
 
-def save_state(adata: AnnData, keys: list[str], before: dict[str, Any], path: Path) -> None:
+def save_state(adata: AnnData, keys: list[str], before: Record, path: Path) -> None:
     """Save the results ``keys``, with the annotations that differ from those ``before``."""
-    state: dict[str, Any] = {"uns": {key: adata.uns[key] for key in keys}, "names": [adata.obs_names, adata.var_names]}
+    state: Record = {"uns": {key: adata.uns[key] for key in keys}, "names": [adata.obs_names, adata.var_names]}
     for slot, now in annotations(adata).items():
         state[slot] = {name: values for name, values in now.items() if not _is_same(before[slot].get(name), values)}
     encoder = Encoder()

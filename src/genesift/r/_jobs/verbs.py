@@ -4,29 +4,28 @@ import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from ... import get, io, tl
+from ... import get, io
 from ..._base.errors import InputError, check_choice
+from ..._base.types import Column, Record
+from ...report.notes import NOTES
+from ...tl._tool import Grouping, declared
 from .arguments import as_series, gene_sets, one_for_each, steps
 from .state import annotations, restore_state, save_state
 
-#: The tools whose ``groupby`` may label genes. That of the others labels samples.
-_CLUSTER_TOOLS = {
-    *("cluster_stability", "cluster_coherence", "cluster_agreement", "extend_clusters"),
-    *("enrich", "text_profiles", "find_motifs", "scan_motifs"),
-}
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
-def _restore(adata: AnnData, states: Any) -> list[list[str]]:
+def _restore(adata: AnnData, states: list[Path]) -> list[list[str]]:
     return [restore_state(adata, path) for path in states or ()]
 
 
-def _new_column(table: pd.DataFrame, labels: Any, argument: str, what: str) -> str:
+def _new_column(table: pd.DataFrame, labels: Column, argument: str, what: str) -> str:
     """Add labels under a name made from them, so that they replace no column and no other call's labels."""
     values = one_for_each(labels, table.index, argument, what)
     name = f"labels_{zlib.crc32(repr(list(values)).encode()):08x}"
@@ -34,7 +33,7 @@ def _new_column(table: pd.DataFrame, labels: Any, argument: str, what: str) -> s
     return name
 
 
-def _cluster_column(adata: AnnData, labels: Any, argument: str, axis: str | None) -> str:
+def _cluster_column(adata: AnnData, labels: Column, argument: str, axis: str | None) -> str:
     """Add labels of genes or of samples, whichever they fit."""
     values = as_series(labels)
     fits_samples = values.index.isin(adata.obs_names).any() or len(values) == adata.n_obs
@@ -44,21 +43,21 @@ def _cluster_column(adata: AnnData, labels: Any, argument: str, axis: str | None
     return _new_column(adata.var, values, argument, "gene")
 
 
-def _groupby(adata: AnnData, tool: str, labels: Any, axis: str | None) -> Any:
+def _groupby(adata: AnnData, grouping: Grouping, labels: Column, axis: str | None) -> str | list[str]:
     """The name of a column, as given or new; or the list of genes to test for enrichment."""
     values = as_series(labels)
-    if tool == "enrich" and not isinstance(labels, pd.Series):
+    if grouping == "clusters or genes" and not isinstance(labels, pd.Series):
         is_column = isinstance(labels, str) and (labels in adata.var or labels not in adata.var_names)
         if not is_column and (len(values) != adata.n_vars or values.isin(adata.var_names).all()):
             return values.astype(str).tolist()
     if isinstance(labels, str):
         return labels
-    if tool in _CLUSTER_TOOLS:
+    if grouping != "outcome":
         return _cluster_column(adata, labels, "clusters", axis)
     return _new_column(adata.obs, labels, "groupby", "sample")
 
 
-def _estimator(adata: AnnData, name: str, options: dict[str, Any]) -> Any:
+def _estimator(name: str, options: Record) -> "BaseEstimator":
     """The unfitted model that ``cross_validate`` is to judge."""
     check_choice("model", name, ["signature", "centroids", "stam"])
     if name == "signature":
@@ -71,12 +70,8 @@ def _estimator(adata: AnnData, name: str, options: dict[str, Any]) -> Any:
         return ShrunkenCentroids().set_params(**options)
     from ...classify.stam import StAM
     from ...io.ontology import load_gene_sets
-    from ...tl._gene_ids import gene_ids_of
 
-    ontology = load_gene_sets(gene_sets(options.get("ontology")))
-    ids = gene_ids_of(adata, ontology, options.get("gene_ids"))[1]
-    by_name = pd.Series(np.asarray(ids, dtype=object), adata.var_names)
-    return StAM().set_params(**options | {"ontology": ontology, "gene_ids": by_name})
+    return StAM().set_params(**options | {"ontology": load_gene_sets(gene_sets(options.get("ontology")))})
 
 
 def _for_r(table: pd.DataFrame) -> pd.DataFrame:
@@ -86,55 +81,71 @@ def _for_r(table: pd.DataFrame) -> pd.DataFrame:
     return table.rename_axis(name).reset_index(drop=unnamed or name in table)
 
 
-def run_tool(
-    folder: Path, tool: str, x: AnnData, options: dict[str, Any], after: Any, main_assay: Any
-) -> dict[str, Any]:
-    """Call a function of ``gs.tl``, after restoring the earlier results that it builds on."""
-    check_choice("tool", tool, dir(tl))
-    function = getattr(tl, tool)
-    parameters = inspect.signature(function).parameters
-    before = annotations(x)
-    earlier = [key for keys in _restore(x, after) for key in keys]
+def _translate(x: AnnData, options: Record, parameters: set[str], grouping: Grouping, main_assay: str | None) -> None:
+    """Turn R's arguments into Python's, by their names."""
     if "assay" in options:
         assay = options.pop("assay")
         check_choice("assay", assay, [name for name in (main_assay, *x.layers) if name is not None])
         options["layer"] = None if assay == main_assay else assay
     elif "logcounts" in x.layers and "layer" in parameters and not isinstance(options.get("groupby"), Path):
         options.setdefault("layer", "logcounts")  # Bioconductor keeps the raw counts first
-    if isinstance(options.get("groupby"), Path):
-        earlier += _restore(x, [options["groupby"]])[0]
-        options["groupby"] = earlier[-1]
-    elif options.get("groupby") is not None:
-        options["groupby"] = _groupby(x, tool, options["groupby"], options.get("axis"))
-    if tool in ("cluster_agreement", "compare_clusterings") and isinstance(options.get("reference"), list | pd.Series):
+    if not isinstance(options.get("groupby"), Path | None):
+        options["groupby"] = _groupby(x, grouping, options["groupby"], options.get("axis"))
+    if isinstance(options.get("reference"), list | pd.Series):
         options["reference"] = _cluster_column(x, options["reference"], "reference", options.get("axis"))
     if isinstance(options.get("groups"), pd.Series):
         options["groups"] = one_for_each(options["groups"], x.obs_names, "groups", "sample")
-    if tool == "cross_validate":
+    if isinstance(options.get("model"), str) and "cv" in parameters:
         settings = {"random_state": options.get("random_state", 0)} | options.pop("model_options", {})
-        options["model"] = _estimator(x, options.pop("model", "signature"), settings)
+        options["model"] = _estimator(options["model"], settings)
     for name, convert in (("ontology", gene_sets), ("gene_sets", gene_sets), ("preprocess", steps)):
         if options.get(name) is not None:
             options[name] = convert(options[name])
-    if "options" not in parameters:
-        for name in options:
-            check_choice(f"argument of {tool}:", name, parameters.keys() - {"adata", "copy"})
+    for name in () if "options" in parameters else options:
+        check_choice("argument", name, parameters - {"adata", "copy"})
 
-    function(x, **options | {"copy": False})
-    key = options.get("key_added", tool)
-    entry = x.uns[key]
-    save_state(x, [*(name for name in earlier if name != key), key], before, folder / "state")
+
+def _answer(x: AnnData, keys: list[str], before: Record, folder: Path) -> Record:
+    """The last of these results. Its model goes to the folder, with the state from which they can all be restored."""
+    entry = x.uns[keys[-1]]
+    folder.mkdir(exist_ok=True)
+    save_state(x, keys, before, folder / "state")
     if "model" in entry:
         (folder / "model").write_bytes(entry["model"].tobytes())
     return {
         "main": entry["main_table"],
-        "tables": {name: _for_r(get.table(x, key, name)) for name in entry["tables"]},
-        "summary": get.summary(x, key),
-        "params": get.params(x, key),
+        "tables": {name: _for_r(get.table(x, keys[-1], name)) for name in entry["tables"]},
+        "summary": get.summary(x, keys[-1]),
+        "params": get.params(x, keys[-1]),
     }
 
 
-def write_report(folder: Path, x: AnnData, path: str, results: Any, options: dict[str, Any]) -> dict[str, Any]:
+def run_tool(folder: Path, tool: str, x: AnnData, options: Record, after: list[Path], main_assay: str | None) -> Record:
+    """Call a function of ``gs.tl``, after restoring the earlier results that it builds on."""
+    found, before = declared(tool), annotations(x)
+    earlier = [key for keys in _restore(x, after) for key in keys]
+    _translate(x, options, found.parameters, found.grouping, main_assay)
+    if isinstance(options.get("groupby"), Path):
+        earlier += restore_state(x, options["groupby"])
+        options["groupby"] = earlier[-1]
+    found.function(x, **options | {"copy": False})
+    key = options.get("key_added", tool)
+    return _answer(x, [*(name for name in earlier if name != key), key], before, folder)
+
+
+def run_study(folder: Path, x: AnnData, options: Record, into: str, main_assay: str | None) -> Record:
+    """Call ``gs.run``. Each result's files go to a folder in ``into``."""
+    from ...workflows.standard import run
+
+    before = annotations(x)
+    for key in get.results(x):
+        del x.uns[key]
+    _translate(x, options, set(inspect.signature(run).parameters), "outcome", main_assay)
+    run(x, **options)
+    return {"results": {key: _answer(x, [NOTES, key], before, Path(into, key)) for key in get.results(x)}}
+
+
+def write_report(folder: Path, x: AnnData, path: str, results: list[Path], options: Record) -> Record:
     """Write the report on earlier results."""
     from ...report import write_report
 
@@ -146,20 +157,20 @@ def write_report(folder: Path, x: AnnData, path: str, results: Any, options: dic
     return {}
 
 
-def write_study(folder: Path, x: AnnData, path: str, results: Any, options: dict[str, Any]) -> dict[str, Any]:
+def write_study(folder: Path, x: AnnData, path: str, results: list[Path], options: Record) -> Record:
     """Write the study, with any results, in the format that the extension names."""
     _restore(x, results)
     io.write(x, path, **options)
     return {}
 
 
-def read_study(folder: Path, path: str, r_class: str | None, options: dict[str, Any]) -> dict[str, Any]:
+def read_study(folder: Path, path: str, r_class: str | None, options: Record) -> Record:
     """Leave the study in ``study.rds``."""
     io.write(io.read(path, **options), folder / "study.rds", r_class=r_class)
     return {}
 
 
-def save_model(folder: Path, model: Path, path: str) -> dict[str, Any]:
+def save_model(folder: Path, model: Path, path: str) -> Record:
     """Write a model that R holds to the user's file."""
     from ...io import models
 
@@ -167,7 +178,7 @@ def save_model(folder: Path, model: Path, path: str) -> dict[str, Any]:
     return {}
 
 
-def load_model(folder: Path, path: str) -> dict[str, Any]:
+def load_model(folder: Path, path: str) -> Record:
     """Check a model file, and leave it in ``model``."""
     from ...io import models
 
@@ -175,6 +186,6 @@ def load_model(folder: Path, path: str) -> dict[str, Any]:
     return {}
 
 
-VERBS: dict[str, Callable[..., dict[str, Any]]] = {
-    verb.__name__: verb for verb in (run_tool, write_report, write_study, read_study, save_model, load_model)
+VERBS: dict[str, Callable[..., Record]] = {
+    verb.__name__: verb for verb in (run_tool, run_study, write_report, write_study, read_study, save_model, load_model)
 }

@@ -1,13 +1,26 @@
-"""Sections on rankings, signatures and their accuracy."""
+"""Sections on classifiers and their accuracy."""
 
 import pandas as pd
 
-from ... import pl
+from ..._base.types import Record
 from ..answer_classes import Estimate
-from ..blocks import Block, Section, Text, picture, table
-from ..results import Result
-from ..words import count, interval, percent
-from .shared import GENE, by_class, call_table, plot, with_symbols
+from ..blocks import Block, Section, Text, table
+from ..results import Result, section_of
+from ..words import count, interval, joined, percent
+from .shared import (
+    GENE,
+    SELECTORS,
+    by_class,
+    judged,
+    plot,
+    selectors,
+    unseen_calls,
+    unseen_source,
+    with_symbols,
+)
+
+_CURVE = "Error on unseen samples against the number of genes. The lowest point flatters: it is the best of many."
+_CLASSIFIERS = {"plr": "L2-penalised logistic regression", "svm": "a linear SVM", "svm_rbf": "a radial-kernel SVM"}
 
 
 def accuracy(found: list[Estimate]) -> Section:
@@ -32,22 +45,53 @@ def accuracy(found: list[Estimate]) -> Section:
     )
 
 
-def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
-    """The figures and table of a result's calls, if it has any."""
-    if not result.has(name):
-        return []
-    calls = result.table(name)
-    n_known = calls["label"].nunique() if "label" in calls else 0
-    scored, blocks = any(column.startswith("p_") for column in calls.columns), []
-    if n_known:
-        blocks.append(plot(result, "confusion", f"True classes against the calls in {source}."))
-    if n_known > 1 and scored and result.kind not in ("shrunken_centroids", "stam"):
-        blocks.append(plot(result, "roc", f"The ROC curve in {source}. The dotted line is guessing."))
-    if scored:
-        blocks.append(plot(result, "class_probabilities", f"Each sample's class probabilities in {source}."))
-    return [*blocks, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
+def _signature(p: Record, s: Record) -> str:
+    from ...classify.signature import FUSION_WEIGHTS
+
+    weights = joined(f"{SELECTORS[name]} {weight:g} times" for name, weight in FUSION_WEIGHTS.items())
+    selector = selectors(p["selector"], s) + f" (counting {weights})" * (p["selector"] == "fusion")
+    size = ", a number chosen by inner cross-validation," * (p["n_genes"] == "auto")
+    test = f" It was applied to {count(s['test_n_samples'], 'independent sample')}." if "test_n_samples" in s else ""
+    return (
+        f"A signature of {count(s['n_genes'], 'gene')}{size} was selected by {selector}, "
+        f"standardised, and used in {_CLASSIFIERS[p['classifier']]} (C = {s['C']:g}).{test}"
+    )
 
 
+def _arrangement(result: Result) -> list[Block]:
+    components = "Principal components of the samples, over the selected genes and over as many random ones."
+    return [
+        plot(result, "signature_genes", "The best genes in each sample. Red is above the mean.", flattering=True),
+        plot(result, "pca", components, flattering=True),
+    ]
+
+
+@section_of("fit_signature", "classes", _signature, model="the signature")
+def signature(result: Result) -> Section:
+    summary, genes = result.summary, with_symbols(result, result.table())
+    about = f"The final model was fitted to all {summary['n_samples']:,} labelled samples, and uses "
+    about += f"{count(summary['n_genes'], 'gene')}."
+    if "weight" in genes:
+        about += f" A positive weight speaks for {summary['classes'][1]}, in log odds per standard deviation."
+    headings = {"rank": "Rank", **GENE, "weight": "Weight", **by_class(result, "weight", "Weight: {}")}
+    blocks = [Text(about), table(genes, "The genes of the signature", headings), *_arrangement(result)]
+    blocks += unseen_calls(result, "test", "the test set")
+    if result.has("error_curve"):
+        blocks.append(plot(result, "error_curve", _CURVE))
+    return Section("The signature", blocks)
+
+
+def _validation(p: Record, s: Record) -> str:
+    groups = f", with the samples of each {p['groups']} kept together" if "groups" in p else ""
+    kind = "stratified " * isinstance(p["cv"], int)
+    return (
+        f"Accuracy was estimated by {kind}{s['n_folds']}-fold cross-validation ({count(s['n_repeats'], 'repeat')})"
+        f"{groups}, with all preprocessing, gene selection and tuning redone in each training fold. The 95% intervals "
+        "are score intervals that count each sample, or group, as half, to allow for folds sharing training samples."
+    )
+
+
+@section_of("cross_validate", "classes", _validation, model="the signature")
 def cross_validation(result: Result) -> Section:
     summary, groups = result.summary, result.params.get("groups")
     about = (
@@ -67,9 +111,7 @@ def cross_validation(result: Result) -> Section:
     return Section("Cross-validation", blocks)
 
 
-_CURVE = "Error on unseen samples against the number of genes. The lowest point flatters: it is the best of many."
-
-
+@section_of("error_curve", "classes", lambda p, s: "Errors on unseen samples were counted for each number of genes.")
 def error_curve(result: Result) -> Section:
     headings = {"n_genes": "Genes"}
     for prefix, source in (("cv", "Cross-validation"), ("test", "Test set")):
@@ -78,66 +120,15 @@ def error_curve(result: Result) -> Section:
     return Section("Errors and the number of genes", [plot(result, "error_curve", _CURVE), errors])
 
 
-def _arrangement(result: Result) -> list[Block]:
-    components = "Principal components of the samples, over the selected genes and over as many random ones."
-    return [
-        plot(result, "signature_genes", "The best genes in each sample. Red is above the mean.", flattering=True),
-        plot(result, "pca", components, flattering=True),
-    ]
-
-
-def signature(result: Result) -> Section:
-    summary, genes = result.summary, with_symbols(result, result.table())
-    about = f"The final model was fitted to all {summary['n_samples']:,} labelled samples, and uses "
-    about += f"{count(summary['n_genes'], 'gene')}."
-    if "weight" in genes:
-        about += f" A positive weight speaks for {summary['classes'][1]}, in log odds per standard deviation."
-    headings = {"rank": "Rank", **GENE, "weight": "Weight", **by_class(result, "weight", "Weight: {}")}
-    blocks = [Text(about), table(genes, "The genes of the signature", headings), *_arrangement(result)]
-    blocks += unseen_calls(result, "test", "the test set")
-    if result.has("error_curve"):
-        blocks.append(plot(result, "error_curve", _CURVE))
-    return Section("The signature", blocks)
-
-
-def ranking(result: Result) -> Section:
-    genes, methods = result.table(), result.params["methods"]
-    about = f"{count(result.summary['n_genes'], 'gene')} were ranked by {methods[0]}."
-    if len(methods) > 1:
-        about = (
-            f"{len(methods)} methods each ranked the {result.summary['n_genes']:,} genes, and their lists were fused. "
-            "They look for different things, so a gene that most of them rank highly is the safer marker."
-        )
-    blocks = [Text(about), plot(result, "top_genes", "The best genes.", flattering=True)]
-    if len(methods) > 1:
-        blocks.append(plot(result, "overlap", "How far the methods agree."))
-    shown = {"groupby": result.params["groupby"], "layer": result.params.get("layer"), "flattering": True}
-    captions = {"gene_expression": "The best gene in each sample.", "gene_ecdf": "Its distribution in each class."}
-    blocks += [
-        picture(getattr(pl, name), text, result.adata, genes.index[0], **shown) for name, text in captions.items()
-    ]
-    headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", **by_class(result, "mean", "Mean: {}")}
-    tested = [method for method in methods if f"{method}_q_value" in genes]
-    headings |= {f"{method}_q_value": f"q ({method})" for method in tested[:1]}
-    for method in methods:
-        headings |= {f"{method}_score": "Score"} if len(methods) == 1 else {f"{method}_rank": method}
-    caption = "The ranking" + ", with each method's own rank" * (len(methods) > 1)
-    blocks.append(table(with_symbols(result, genes[:1000]), caption, headings, n_rows=len(genes)))
-    return Section("Gene ranking", blocks)
-
-
-def purity(result: Result) -> Section:
-    summary = result.summary
-    about = (
-        "Purity is the share of samples that land in a cluster of their own class when k-means sees only the best "
-        f"genes. It peaks at {percent(summary['purity'])} with {count(summary['n_genes'], 'gene')}. Selected genes "
-        "cluster well even under meaningless labels, so only the lead over shuffled labels counts."
-    )
-    return Section(
-        "Cluster purity", [Text(about), plot(result, "purity", "Purity of the best genes.", flattering=True)]
-    )
-
-
+@section_of(
+    "shrunken_centroids",
+    "classes",
+    lambda p, s: (
+        f"Nearest shrunken centroids (Tibshirani et al. 2002) were fitted with the "
+        f"threshold {s['threshold']:.3g}{', chosen by cross-validation' * (p['threshold'] == 'cv')}{judged(p, s)}."
+    ),
+    model="shrunken centroids",
+)
 def centroids(result: Result) -> Section:
     summary = result.summary
     about = (
@@ -154,16 +145,3 @@ def centroids(result: Result) -> Section:
     if result.has("fdr"):
         blocks.append(plot(result, "centroid_fdr", "The false discovery rate of the gene list, from permuted labels."))
     return Section("Shrunken centroids", blocks + unseen_calls(result, "calls", unseen_source(result)))
-
-
-def unseen_source(result: Result) -> str:
-    """Where the calls of ``shrunken_centroids`` or ``stam`` were made."""
-    return "cross-validation" if "outer_cv" in result.params else "the test set"
-
-
-def predictions(result: Result) -> Section:
-    blocks = unseen_calls(result, "calls", "the new data")
-    if result.has("drivers") and len(drivers := result.table("drivers")):
-        headings = {"sample": "Sample", "name": "Symptom", "term": "Term", "probability": "Probability, %"}
-        blocks.append(table(drivers, "The symptoms behind each call", headings | {"contribution": "Contribution"}))
-    return Section("Predictions", blocks)

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from ..._base.types import Record
 from ..answer_clusters import best_of_each, how_many
 from ..blocks import Block, Section, Text, table
-from ..results import LEVEL, Question, Result
+from ..results import LEVEL, Question, Result, section_of
 from ..words import algorithms, count
 from .shared import GENE, TEST, plot, with_symbols
 
@@ -40,6 +41,14 @@ def overview(question: Question) -> list[Section]:
     return [Section("At a glance", [table(frame, caption, {name: name for name in ["Cluster", *columns]})])]
 
 
+def _clustering(p: Record, s: Record) -> str:
+    return (
+        f"{s['n_objects']:,} {s['axis']} were divided into {count(s['n_clusters'], 'cluster')} by "
+        f"{algorithms(p['method'])} ({p['metric']} distance{', standardised genes' * p['standardize']})."
+    )
+
+
+@section_of("cluster", "clusters", _clustering)
 def profiles(result: Result) -> Section:
     summary, axis = result.summary, result.summary["axis"]
     about = f"{summary['n_objects']:,} {axis} were divided into {count(summary['n_clusters'], 'cluster')} by "
@@ -50,6 +59,14 @@ def profiles(result: Result) -> Section:
     return Section("The clusters", [Text(about), plot(result, "cluster_profiles", "Each cluster's profile."), members])
 
 
+@section_of(
+    "gap_statistic",
+    "clusters",
+    lambda p, s: (
+        f"The gap statistic (Tibshirani et al. 2001) was computed for up to "
+        f"{max(p['n_clusters'])} clusters from {p['n_references']} reference data sets."
+    ),
+)
 def gap(result: Result) -> Section:
     about = f"The gap is how much tighter the clusters are than those of evenly spread data. {how_many(result)}"
     return Section(
@@ -58,6 +75,11 @@ def gap(result: Result) -> Section:
     )
 
 
+@section_of(
+    "figure_of_merit",
+    "clusters",
+    lambda p, s: f"The adjusted figure of merit (Yeung et al. 2001) was computed for {algorithms(p['method'])}.",
+)
 def merit(result: Result) -> Section:
     about = (
         "The figure of merit leaves conditions out, clusters on the rest, and measures how far the left-out values "
@@ -68,6 +90,13 @@ def merit(result: Result) -> Section:
     )
 
 
+@section_of(
+    "compare_clusterings",
+    "clusters",
+    lambda p, s: (
+        f"Algorithms were compared by silhouette, stability and coherence, with {p['n_resamples']} resamples each."
+    ),
+)
 def comparison(result: Result) -> Section:
     about = (
         "Each algorithm and number of clusters is ranked by separation (silhouette), stability under noise and "
@@ -82,6 +111,14 @@ def comparison(result: Result) -> Section:
     return Section("Algorithms compared", [Text(about), best, everything])
 
 
+@section_of(
+    "cluster_coherence",
+    "clusters",
+    lambda p, s: (
+        f"Coherence (R²) was tested against {p['n_permutations']} "
+        f"{'random sets' if p['null'] == 'random' else 'permuted and reclustered data sets'}."
+    ),
+)
 def coherence(result: Result) -> Section:
     null = "random sets" if result.params["null"] == "random" else "clusters made in the same way from permuted values"
     about = (
@@ -96,6 +133,14 @@ def coherence(result: Result) -> Section:
     return Section("Coherence", [*blocks, table(result.table(), "Coherence of each cluster", headings)])
 
 
+@section_of(
+    "cluster_stability",
+    "clusters",
+    lambda p, s: (
+        f"Stability was measured over {count(p['n_replicas'], 'replica')} with "
+        f"{'ANOVA-residual' if p['noise'] == 'anova' else 'Gaussian'} noise."
+    ),
+)
 def stability(result: Result) -> Section:
     summary, params = result.summary, result.params
     noise = "resampled residuals of the replicates" if params["noise"] == "anova" else "Gaussian noise"
@@ -115,6 +160,11 @@ def stability(result: Result) -> Section:
     return Section("Stability", blocks)
 
 
+@section_of(
+    "cluster_agreement",
+    "clusters",
+    lambda p, s: f"Agreement with {p['reference']} was measured by the adjusted Rand index.",
+)
 def agreement(result: Result) -> Section:
     summary, reference = result.summary, result.params["reference"]
     about = (
@@ -125,6 +175,14 @@ def agreement(result: Result) -> Section:
     return Section("Agreement", [Text(about), plot(result, "cluster_agreement", f"The clusters against {reference}.")])
 
 
+@section_of(
+    "extend_clusters",
+    "clusters",
+    lambda p, s: (
+        f"Cores (stability at least {p['min_stability']:g}) were extended at a "
+        f"correlation of at least {p['min_correlation']:g}."
+    ),
+)
 def extension(result: Result) -> Section:
     summary, params = result.summary, result.params
     about = (

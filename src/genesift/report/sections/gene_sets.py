@@ -1,11 +1,12 @@
 """Sections on what genes share: terms, words and promoter motifs."""
 
 from ..blocks import Block, Section, Text, table
-from ..results import LEVEL, Result
+from ..results import LEVEL, Result, section_of
 from ..words import count, percent
-from .shared import TEST, plot
+from .shared import TEST, plot, release
 
 _MOST_LOGOS = 6
+_TESTS = {"hypergeometric": "the hypergeometric test", "fisher": "Fisher's exact test", "chi2": "the chi-squared test"}
 _CARRIERS = {"n_overlap": "Carriers", "n_cluster": "Of", "fold_enrichment": "Fold", **TEST}
 
 
@@ -22,6 +23,14 @@ def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) ->
     return [plot(result, name, f"The most over-represented {noun}s."), table(found, caption, headings)]
 
 
+@section_of(
+    "enrich",
+    "clusters",
+    lambda p, s: (
+        f"Enrichment of {count(s['n_terms'], 'term')}{release(s)} was tested by "
+        f"{_TESTS[p['test']]} against the {s['n_background']:,} measured, annotated genes."
+    ),
+)
 def enrichment(result: Result) -> Section:
     summary = result.summary
     about = (
@@ -33,6 +42,11 @@ def enrichment(result: Result) -> Section:
     return Section("Enrichment", [Text(about), *blocks])
 
 
+@section_of(
+    "text_profiles",
+    "clusters",
+    lambda p, s: f"The words of the genes' texts were tested for enrichment by {_TESTS[p['test']]}.",
+)
 def words(result: Result) -> Section:
     about = "Words that the descriptions of a cluster's genes have more often than those of the other genes."
     blocks = _enriched(result, "text_profiles", "word", {"term": "Word", "tfidf": "TF-IDF"})
@@ -43,6 +57,14 @@ def _promoters(result: Result) -> str:
     return f"{result.summary['n_matched']:,} of {count(result.summary['n_genes'], 'gene')} have a promoter."
 
 
+@section_of(
+    "find_motifs",
+    "clusters",
+    lambda p, s: (
+        f"Promoter motifs were sought on both strands by Gibbs sampling ({p['n_restarts']} "
+        "restarts), with p-values corrected for the search."
+    ),
+)
 def found_motifs(result: Result) -> Section:
     about = (
         f"{_promoters(result)} A search always returns its best pattern, so the p-values are corrected for all that "
@@ -59,6 +81,11 @@ def found_motifs(result: Result) -> Section:
     return Section("Promoter motifs", blocks)
 
 
+@section_of(
+    "scan_motifs",
+    "clusters",
+    lambda p, s: f"Promoters were scanned for known motifs at a site p-value of {p['site_p']:g}.",
+)
 def known_motifs(result: Result) -> Section:
     blocks: list[Block] = [Text(f"{_promoters(result)} Each was scanned on both strands for the given motifs.")]
     if len(tests := result.table()):
@@ -68,6 +95,14 @@ def known_motifs(result: Result) -> Section:
     return Section("Known motifs", blocks)
 
 
+@section_of(
+    "motif_coherence",
+    "clusters",
+    lambda p, s: (
+        "The expression coherence of each motif's carriers was tested against "
+        f"{p['n_permutations']:,} random gene sets."
+    ),
+)
 def motif_coherence(result: Result) -> Section:
     about = (
         "A motif's coherence is the share of the pairs of its carriers that have alike profiles. The carriers that "

@@ -5,12 +5,29 @@ from typing import Any
 import pandas as pd
 
 from ... import pl
+from ..._base.types import Record
 from ...pl._values import symbols
 from ..blocks import Block, picture, table
 from ..results import Result
+from ..words import joined
 
 GENE = {"gene": "Gene", "symbol": "Symbol"}
 TEST = {"p_value": "p", "q_value": "q"}
+SELECTORS = {
+    "fusion": "the fusion of eight selection methods",
+    "all": "the fusion of eleven selection methods",
+    "fisher": "Fisher's score",
+    "relieff": "ReliefF",
+    "ttest": "the t-test",
+    "ks": "the Kolmogorov-Smirnov test",
+    "kruskal": "the Kruskal-Wallis test",
+    "stepwise": "stepwise regression",
+    "correlation": "class correlation",
+    "svm_rfe": "SVM recursive feature elimination",
+    "srss": "correlation with the class and the eigengenes (SRSS)",
+    "pearson": "Pearson correlation",
+    "moderated_t": "the moderated t-statistic",
+}
 
 
 def plot(result: Result, name: str, caption: str, **options: Any) -> Block:
@@ -39,3 +56,46 @@ def call_table(calls: pd.DataFrame, caption: str, folded: bool = True) -> Block:
         calls = calls.assign(repeat=calls["repeat"] + 1)
     probabilities = {name: f"P({name[2:]}), %" for name in calls.columns if name.startswith("p_")}
     return table(calls, caption, headings | probabilities, folded=folded)
+
+
+def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
+    """The figures and table of a result's calls, if it has any."""
+    if not result.has(name):
+        return []
+    calls = result.table(name)
+    n_known = calls["label"].nunique() if "label" in calls else 0
+    scored, blocks = any(column.startswith("p_") for column in calls.columns), []
+    if n_known:
+        blocks.append(plot(result, "confusion", f"True classes against the calls in {source}."))
+    if n_known > 1 and scored and result.kind not in ("shrunken_centroids", "stam"):
+        blocks.append(plot(result, "roc", f"The ROC curve in {source}. The dotted line is guessing."))
+    if scored:
+        blocks.append(plot(result, "class_probabilities", f"Each sample's class probabilities in {source}."))
+    return [*blocks, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
+
+
+def unseen_source(result: Result) -> str:
+    """Where the calls of ``shrunken_centroids`` or ``stam`` were made."""
+    return "cross-validation" if "outer_cv" in result.params else "the test set"
+
+
+def selectors(names: str | list[str], summary: Record) -> str:
+    """One selection method, or the fusion of several."""
+    words = SELECTORS | {"ttest": "the one-way F-test"} if len(summary["classes"]) > 2 else SELECTORS
+    listed = [names] if isinstance(names, str) else names
+    return "the fusion of " * (len(listed) > 1) + joined((words.get(name, name) for name in listed), 12)
+
+
+def release(s: Record) -> str:
+    return f" (release {s['ontology_release']})" if s.get("ontology_release") else ""
+
+
+def judged(p: Record, s: Record) -> str:
+    if "accuracy_from" not in s:
+        return ""
+    folds = f"{p['outer_cv']}-fold " if isinstance(p.get("outer_cv"), int) else ""
+    return (
+        f"; accuracy was measured by {folds}outer cross-validation"
+        if "outer_cv" in p
+        else "; it was judged on the test set"
+    )

@@ -3,10 +3,9 @@
 import pandas as pd
 
 from ..blocks import Block, Card, Section, Text, table, term
-from ..results import Result
+from ..results import Result, section_of
 from ..words import count, joined, number, percent
-from .classes import unseen_calls, unseen_source
-from .shared import plot
+from .shared import judged, plot, release, unseen_calls, unseen_source
 
 
 def _cards(result: Result, found: pd.DataFrame) -> list[Block]:
@@ -27,6 +26,16 @@ def _cards(result: Result, found: pd.DataFrame) -> list[Block]:
     return cards
 
 
+@section_of(
+    "stam",
+    "classes",
+    lambda p, s: (
+        "Molecular symptoms were sought by structured analysis (after Lottaz and Spang) over "
+        f"{s['n_leaves']:,} leaves of the ontology{release(s)}, with alpha {p['alpha']:g}, at most "
+        f"{p['max_symptoms']} symptoms and {count(p['permutations'], 'permutation')} to test for signal{judged(p, s)}."
+    ),
+    model="molecular symptoms",
+)
 def symptoms(result: Result) -> Section:
     summary, found = result.summary, result.table()
     about = (

@@ -1,11 +1,9 @@
 """How accurate a set of calls is, how sure that figure is, and how stable a selection is."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.types import Floats, Ints
+from .._base.types import Bools, Floats, Ints, Record
 
 #: The normal quantile of 95% intervals.
 Z = 1.959963984540054
@@ -21,7 +19,7 @@ def wilson(k: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
     return np.maximum((k + Z * Z / 2 - half) / (n + Z * Z), 0), np.minimum((k + Z * Z / 2 + half) / (n + Z * Z), 1)
 
 
-def _auc(scores: Floats, positive: Any) -> float:
+def _auc(scores: Floats, positive: Bools) -> float:
     cases, others = scores[positive], np.sort(scores[~positive])
     below = np.searchsorted(others, cases, "left") + np.searchsorted(others, cases, "right")
     return below.sum() / (2 * len(cases) * len(others))
@@ -43,7 +41,7 @@ def accuracy_summary(
     units: Ints | None = None,
     repeats: Ints | None = None,
     cross_validated: bool = False,
-) -> dict[str, Any]:
+) -> Record:
     """Accuracy, balanced accuracy and AUC (one against the rest, averaged), each with ``_low`` and ``_high``.
 
     Rows that share a unit (a sample or patient) are not new evidence, so intervals count units. The interval of
@@ -69,13 +67,13 @@ def accuracy_summary(
         runs = (
             [np.arange(len(codes))] if repeats is None else [np.flatnonzero(repeats == r) for r in np.unique(repeats)]
         )
-        found: list[Any] = []
+        found: list[ArrayLike] = []
         for k, size in zip(present, sizes, strict=True):
             usable = [rows for rows in runs if 0 < (codes[rows] == k).sum() < len(rows)] or [np.arange(len(codes))]
             auc = np.mean([_auc(probabilities[rows, k], codes[rows] == k) for rows in usable])
-            found.append((auc, *_auc_interval(float(auc), size, sizes.sum() - size)))
-        figures["auc"] = tuple(np.mean(found, axis=0))
-    summary: dict[str, Any] = {
+            found.append((float(auc), *_auc_interval(float(auc), size, sizes.sum() - size)))
+        figures["auc"] = tuple(np.mean(np.array(found), axis=0))
+    summary: Record = {
         name + end: float(value)
         for name, values in figures.items()
         for end, value in zip(("", "_low", "_high"), values, strict=True)

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from genesift.classify.metrics import accuracy_summary, stability, wilson
+from genesift.study.accuracy import accuracy_summary, stability, wilson
 
 
 @pytest.mark.parametrize(("k", "n"), [(0, 5), (7, 20), (10, 10)])

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 import genesift as gs
-from genesift.stats.folds import group_codes, make_folds, subsample
-from genesift.stats.labels import encode_labels
+from genesift.study import Design
+from genesift.study.folds import make_folds, subsample
+from genesift.study.labels import encode_labels
 
 CODES = st.lists(st.integers(0, 3), min_size=8, max_size=60).map(lambda x: np.unique(x, return_inverse=True)[1])
 
@@ -56,7 +57,7 @@ def test_a_splitter_that_splits_a_group_is_refused():
 
 
 def test_samples_without_a_group_stand_alone():
-    assert group_codes(["p1", None, "p1 ", "", "p2"], 5).tolist() == [0, 2, 0, 3, 1]
+    assert Design.of(5, ["p1", None, "p1 ", "", "p2"]).subjects.tolist() == [0, 2, 0, 3, 1]
 
 
 def test_subsample_keeps_rare_classes():

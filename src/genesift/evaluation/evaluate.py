@@ -1,0 +1,94 @@
+"""Calls on samples that had no part in fitting, and how accurate they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from .._base.parallel import parallel_map
+from .._base.types import Array, Ints, Matrix, Record
+from ..study import Outcome, Study
+from ..study.folds import Fold
+from .models import final_step, fit_model, prepared, selected_genes
+
+#: What else to ask of a fitted final step, given the values that it sees: an array with a row for each sample.
+Reader: TypeAlias = Callable[[BaseEstimator, Matrix], Array]
+_PLACE = ["sample", "repeat", "fold"]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A call for each sample and repeat, by repeat and then in the study's order. A test set is a single fold."""
+
+    #: ``sample``, ``repeat`` and ``fold``, then the outcome's own columns.
+    calls: pd.DataFrame
+    #: For each call, the sample's position in the study, and what the reader gave.
+    rows: Ints
+    readings: Array
+    #: For each fold, the genes that its model uses; empty for a model that selects none.
+    selections: list[Array]
+    #: The accuracy. Both are empty if no sample's outcome is known.
+    tables: dict[str, pd.DataFrame]
+    figures: Record
+
+    @property
+    def by_sample(self) -> pd.DataFrame:
+        """The calls of a single repeat, under the samples' names."""
+        return self.calls.drop(columns=_PLACE[1:]).set_index("sample")
+
+
+@dataclass(frozen=True)
+class _Part:
+    """What one fitted model says of its unseen samples."""
+
+    calls: pd.DataFrame
+    readings: Array
+    genes: Array | None
+
+
+def _ask(fitted: BaseEstimator, unseen: Study[Outcome], read: Reader | None, genes: Array | None = None) -> _Part:
+    X, last = prepared(fitted, unseen.named), final_step(fitted)
+    return _Part(unseen.outcome.calls(last, X), np.empty((len(unseen), 0)) if read is None else read(last, X), genes)
+
+
+def _refit(fold: Fold, model: BaseEstimator, study: Study[Outcome], read: Reader | None) -> _Part:
+    train, test = fold
+    fitted = fit_model(model, study.take(train))
+    names = np.arange(study.X.shape[1]).astype(str) if study.genes is None else study.genes.to_numpy(dtype=object)
+    return _ask(fitted, study.take(test), read, selected_genes(fitted, names))
+
+
+def _judged(study: Study[Outcome], parts: list[_Part], tests: list[Ints], cross_validated: bool) -> Evaluation:
+    rows = np.concatenate(tests)
+    repeats = pd.Series(rows).groupby(rows).cumcount().to_numpy()
+    folds = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
+    folds -= pd.Series(folds).groupby(repeats).transform("min").to_numpy()  # from 0 in each repeat
+    place = pd.DataFrame(dict(zip(_PLACE, (study.samples[rows], repeats, folds), strict=True)))
+    order = np.lexsort((rows, repeats))
+    calls = place.join(pd.concat([part.calls for part in parts], ignore_index=True)).iloc[order].reset_index(drop=True)
+    rows, readings = rows[order], np.concatenate([part.readings for part in parts])[order]
+
+    tables: dict[str, pd.DataFrame] = {}
+    figures: Record = {}
+    if len(known := study.outcome.take(rows).known):
+        judged = rows[known]
+        tables, figures = study.outcome.take(judged).judge(calls.iloc[known], study.units[judged], cross_validated)
+        source = "outer cross-validation" if cross_validated else "test set"
+        figures |= {"accuracy_from": source, "n_unseen": len(np.unique(judged))}
+    return Evaluation(calls, rows, readings, [part.genes for part in parts if part.genes is not None], tables, figures)
+
+
+def on_folds(
+    model: BaseEstimator, study: Study[Outcome], folds: list[Fold], n_jobs: int | None, read: Reader | None = None
+) -> Evaluation:
+    """Refit all of the model on each fold's training samples, and call its held-out ones."""
+    parts = parallel_map(_refit, folds, model, study, read, n_jobs=n_jobs, description="Cross-validating")
+    return _judged(study, parts, [test for _, test in folds], cross_validated=True)
+
+
+def on_test(fitted: BaseEstimator, test: Study[Outcome], read: Reader | None = None) -> Evaluation:
+    """Call new samples with a fitted model, and judge the calls of those whose outcome is known."""
+    return _judged(test, [_ask(fitted, test, read)], [np.arange(len(test))], cross_validated=False)

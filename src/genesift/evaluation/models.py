@@ -1,0 +1,85 @@
+"""Any scikit-learn model, alone or at the end of a Pipeline, fitted to a study."""
+
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from .._base.errors import InputError
+from .._base.types import Array, Matrix
+from ..stats.estimator import GeneEstimator, Supervised
+from ..study import Outcome, Study
+from ..study.matrix import Streamed, gene_names, in_memory, with_genes
+
+#: Preprocessing: a step, a list of steps, or none.
+Steps: TypeAlias = BaseEstimator | Sequence[BaseEstimator] | None
+
+
+def with_steps(preprocess: Steps, model: BaseEstimator) -> BaseEstimator:
+    """The model, behind its preprocessing."""
+    if not isinstance(preprocess, list | tuple):
+        preprocess = [] if preprocess is None else [preprocess]
+    return make_pipeline(*preprocess, model) if preprocess else model
+
+
+def _steps(model: BaseEstimator) -> list[BaseEstimator]:
+    if not isinstance(model, Pipeline):
+        return [model]
+    return [inner for _, step in model.steps if step not in (None, "passthrough") for inner in _steps(step)]
+
+
+def final_step(model: BaseEstimator) -> BaseEstimator:
+    """The predictor at the end of a Pipeline, or the model itself."""
+    return _steps(model)[-1]
+
+
+def _readable(step: BaseEstimator, X: Matrix) -> Matrix:
+    """Other libraries' estimators cannot read a streamed matrix."""
+    foreign = isinstance(X, Streamed) and not isinstance(step, GeneEstimator)
+    return with_genes(in_memory(X), gene_names(X)) if foreign else X
+
+
+def prepared(model: BaseEstimator, X: Matrix) -> Matrix:
+    """``X`` as the final step of a fitted model sees it."""
+    *steps, last = _steps(model)
+    for step in steps:
+        X = step.transform(_readable(step, X))
+    return _readable(last, X)
+
+
+def fit_model(model: BaseEstimator, study: Study[Outcome]) -> BaseEstimator:
+    """Fit a clone, a step at a time: genesift's get the whole study, and others' inner folds respect its subjects."""
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"model is {model!r}, not a classifier. Give one, such as gs.SignatureClassifier().")
+    model, X, y = clone(model, safe=False), study.named, study.outcome.y
+    steps = _steps(model)
+    for step in steps:
+        X, is_last = _readable(step, X), step is steps[-1]
+        if isinstance(step, Supervised):
+            step.fit_study(study if step is steps[0] else study.with_values(X))
+            X = None if is_last else step.transform(X)
+            continue
+        if study.design.subjects is not None and "cv" in step.get_params(deep=False):
+            step.set_params(cv=study.folds(5 if step.cv is None else step.cv))
+        if is_last:
+            step.fit(X, y)
+        else:
+            X = step.fit_transform(X, y) if hasattr(step, "fit_transform") else step.fit(X, y).transform(X)
+    return model
+
+
+def selected_genes(model: BaseEstimator, names: Array) -> Array | None:
+    """The genes that a fitted model uses, given those that went in; None if it does not select any."""
+    *steps, last = _steps(model)
+    kept: Array | None = names
+    for step in steps:
+        traceable = kept is not None and hasattr(step, "get_feature_names_out")
+        kept = step.get_feature_names_out(kept) if traceable else None
+    if not hasattr(last, "genes_"):
+        return kept if any(hasattr(step, "get_support") for step in steps) else None
+    genes = np.asarray(last.genes_)
+    if genes.dtype.kind not in "iu":
+        return genes
+    return None if kept is None else kept[genes]

@@ -1,0 +1,24 @@
+"""Bring a stored result from an earlier format version up to the present one. The stored one is not changed."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from .._base.types import Record
+
+#: Version 1 did not record the columns that a result wrote. They were named by its key and one of these.
+_ENDINGS = ("", "_rank", "_frequency", "_error", "_stratum", "_has_promoter")
+
+
+def _placed(calls: pd.DataFrame) -> pd.DataFrame:
+    """The centroids' and symptoms' calls were indexed by sample, with a last column ``fold`` unless on a test set."""
+    place = calls.reindex(columns=["repeat", "fold"], fill_value=0)
+    return pd.concat([place, calls.drop(columns="fold", errors="ignore")], axis=1).rename_axis("sample").reset_index()
+
+
+def from_version_1(key: str, entry: Mapping[str, Record]) -> Record:
+    tables = dict(entry["tables"])
+    if str(entry["kind"]) in ("shrunken_centroids", "stam") and "calls" in tables:
+        tables["calls"] = _placed(tables["calls"])
+    columns = {slot: [key + ending for ending in _ENDINGS] for slot in ("obs", "var", "obsm", "varm")}
+    return {**entry, "tables": tables, "columns": columns}

@@ -1,0 +1,19 @@
+"""The section on a saved model's calls."""
+
+from ..blocks import Section, table
+from ..results import Result, section_of
+from .shared import unseen_calls
+
+
+@section_of(
+    "predict",
+    "classes",
+    lambda p, s: "New samples were classified with a fitted model, with genes matched by name.",
+    model="the saved model",
+)
+def predictions(result: Result) -> Section:
+    blocks = unseen_calls(result, "calls", "the new data")
+    if result.has("drivers") and len(drivers := result.table("drivers")):
+        headings = {"sample": "Sample", "name": "Symptom", "term": "Term", "probability": "Probability, %"}
+        blocks.append(table(drivers, "The symptoms behind each call", headings | {"contribution": "Contribution"}))
+    return Section("Predictions", blocks)
