@@ -69,6 +69,7 @@ encode <- function(value, folder) {
     stop("An argument is a ", class(value)[1], ". Give a vector, a list or a data frame.", call. = FALSE)
   }
   node$names <- names(value)
+  if (is.factor(value)) node$levels <- levels(value)
   node
 }
 

@@ -25,6 +25,10 @@ rank_genes <- function(x, groupby, methods = "fusion", ...) {
   run_tool(x, tool = "rank_genes", groupby = groupby, methods = methods, ...)
 }
 
+markers <- function(x, groupby, ...) run_tool(x, tool = "markers", groupby = groupby, ...)
+
+audit <- function(x, groupby, ...) run_tool(x, tool = "audit", groupby = groupby, ...)
+
 cross_validate <- function(x, groupby, model = "signature", groups = NULL, ..., model_options = list()) {
   run_tool(
     x,

@@ -22,7 +22,8 @@ package=$(dirname "$(dirname "$(realpath "$0")")")
 # r-base-dev and libtirpc-dev are for building rpy2.
 debian=(
   r-base-dev libtirpc-dev r-cran-{class,cluster,jsonlite,matrix,survival}
-  r-bioc-{all,annotate,biobase,genefilter,geoquery,go.db,limma,org.hs.eg.db,singlecellexperiment,summarizedexperiment}
+  r-bioc-{all,annotate,biobase,edger,genefilter,geoquery,go.db,limma,org.hs.eg.db}
+  r-bioc-{singlecellexperiment,summarizedexperiment}
 )
 # Debian's R with its own libraries, whichever R the caller's environment points to.
 unset R_HOME R_LIBS

@@ -108,7 +108,7 @@ def test_a_patient_stays_in_one_fold():
 
 def test_shuffles_respect_patients():
     codes, groups = np.array([0, 0, 1, 1, 0, 1, 1, 0, 0]), np.array([0, 0, 1, 1, 2, 2, 3, 3, 4])
-    shuffles = codes[shuffled_orders(codes, groups, 200, 0)]
+    shuffles = codes[shuffled_orders(codes, groups, None, 200, 0)]
     assert_array_equal(shuffles[:, [0, 2]], shuffles[:, [1, 3]])
     assert_array_equal(shuffles[:, [4, 6]], 1 - shuffles[:, [5, 7]])
     assert len(np.unique(shuffles, axis=0)) == 3 * 2 * 2

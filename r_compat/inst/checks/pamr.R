@@ -15,7 +15,10 @@ check <- function(job) {
     fit, data,
     folds = folds, offset.percent = job$offset_percent, sign.contrast = job$sign_contrast
   ))
-  best <- max(which(cv$error == min(cv$error)))
+  # pamr leaves the choice to its user. This is genesift's rule, on pamr's errors. The last threshold keeps no gene.
+  tied <- which(cv$error == min(cv$error))
+  if (length(tied) > 1) tied <- setdiff(tied, length(fit$threshold))
+  best <- if (min(table(job$y)) >= 5) max(tied) else tied[length(tied) %/% 2 + 1]
 
   posteriors <- lapply(fit$threshold, function(threshold) {
     posterior <- pamr::pamr.predict(fit, data$x, threshold, type = "posterior")

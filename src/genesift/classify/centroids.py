@@ -25,6 +25,8 @@ from .centroid_path import (
 from .shrinkage import centroid_folds, linear_scores, soft_threshold, standard_errors, threshold_path
 
 _SIGNS = {"both": 0, "positive": 1, "negative": -1}
+#: With fewer samples in a class, the largest of the best thresholds rests on a gene or two that are lucky.
+_FEW = 5
 
 
 def _per_class(name: str, value: Column, classes: Array) -> Floats:
@@ -55,7 +57,8 @@ class ShrunkenCentroids(Classifier):
     Parameters
     ----------
     threshold
-        A number, or ``"cv"`` for the largest threshold with the fewest cross-validation errors.
+        A number, or ``"cv"`` for the largest threshold with the fewest cross-validation errors that keeps a gene;
+        the middle one of those where a class has under five samples.
     cv
         A number of folds, a splitter, (train, test) pairs or each sample's fold. The default is 10 stratified
         folds, or as many as the smallest class has samples.
@@ -190,7 +193,9 @@ class ShrunkenCentroids(Classifier):
         codes, n_classes = study.outcome.codes[rows], len(self.classes_)
         errors = class_errors(scores, codes)[on_path]
         self.cv_error_ = errors.sum(axis=1) / len(rows)
-        best = np.flatnonzero(self.cv_error_ == self.cv_error_.min())[-1]
+        tied = np.flatnonzero(self.cv_error_ == self.cv_error_.min())
+        tied = tied[self.n_genes_[tied] > 0] if self.n_genes_[tied].any() else tied
+        best = tied[-1] if study.outcome.counts.min() >= _FEW else tied[len(tied) // 2]
         self.threshold_ = float(self.thresholds_[best] if self.threshold == "cv" else self.threshold)
         by_class = errors / np.maximum(np.bincount(codes, minlength=n_classes), 1)
         self.path_ = pd.DataFrame(

@@ -6,6 +6,7 @@ import click
 
 from ..workflows import ANALYSES, CLUSTER_ANALYSES
 from . import _options as shared
+from ._design import design_options
 from ._options import FILE, name_list
 
 _file = click.argument("file", type=FILE)
@@ -41,7 +42,7 @@ def demo(**options: Any) -> None:
 @click.option("--test", type=FILE, metavar="FILE", help="Independent samples to call and score.")
 @click.option("--test-samples", type=FILE, metavar="SHEET", help="Their sample sheet.  [default: that of --samples]")
 @click.option("--test-name", metavar="TEXT", help="Their R object, worksheet or GEO platform.")
-@click.option("--groups", metavar="COLUMN", help="The patient column. A patient's samples stay in one fold.")
+@design_options
 @shared.scale_option
 @shared.selector_option
 @click.option("--classifier", type=click.Choice(["plr", "svm", "svm_rbf"]), default="plr", show_default=True)
@@ -70,6 +71,7 @@ def run(**options: Any) -> None:
 @shared.groupby_option
 @click.option("--out", type=FILE, metavar="DIR", help="A folder for genes.tsv, or a .tsv or .csv file.")
 @shared.read_options
+@design_options
 @shared.scale_option
 @shared.selector_option
 @click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="The number of genes to print.")

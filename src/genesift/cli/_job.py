@@ -10,15 +10,17 @@ import click
 import joblib
 from anndata import AnnData
 
-from .. import datasets, io
+from .. import datasets, get, io
 from .._base import parallel
 from .._base.errors import InputError
 from .._base.log import logger
 from .._base.types import Record
 from ..io.sources import refuse_overwrite
 from ..report.notes import NOTES
+from ..workflows.workflow import add_scaled_layer
 from ._console import one_line, warnings_shown
 from ._data import forget_results, load, load_test
+from ._design import design_of
 from ._export import FILES, figures, write_results
 from ._folder import Folder
 from ._gene_table import gene_table
@@ -59,7 +61,8 @@ class Job:
             options["test"] = load_test(options["test"], options["groupby"], *described, self.reading)
         if len(options.get("selector", ())) == 1:
             options["selector"] = options["selector"][0]
-        options["preprocess"] = "auto" if options.pop("auto_scale", True) else None
+        design = design_of(options) if "independent" in options else {"preprocess": "auto"}
+        options |= design | ({} if options.pop("auto_scale", True) else {"preprocess": None})
         return options
 
     def _shareable(self, text: str) -> str:
@@ -98,6 +101,9 @@ class Job:
         expected = ["genes.tsv", *(FILES[kind] for kind in self.write if kind in FILES)]
         folder = Folder(self.out, self.command, self.inputs, expected)
         adata = self.compute()
+        scales = {get.summary(adata, key).get("scale") for key in get.results(adata)} & {"counts", "intensities"}
+        if scales and "h5ad" in self.write:
+            add_scaled_layer(adata, self.options.get("layer"), scales.pop())
         logger.info("Writing the results ...")
         level = logger.level
         with folder.filling({"skipped": adata.uns[NOTES]["skipped"], "results": figures(adata)}) as draft:

@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from .._base.errors import GenesiftError, InputError, warn
+from ._design import design_of, design_options
 from ._options import FILE, message_options, name_list, ontology_options, read_options
 
-CHECKS = ("selectors", "pamr", "stam")
+CHECKS = ("selectors", "limma", "pamr", "stam")
 
 
 @click.command()
@@ -25,6 +26,7 @@ def doctor() -> None:
 @click.option("--groupby", metavar="COLUMN", help="The sample column of class labels.")
 @name_list("--only", "The checks to run.  [default: all]", CHECKS)
 @read_options
+@design_options
 @ontology_options
 @click.option("--positive", metavar="CLASS", help="The disease class of the structured analysis.")
 @click.option("--old-stam", type=FILE, metavar="FILE", help="An old stam run's node-by-sample probabilities.")
@@ -44,8 +46,9 @@ def check_r(
 ) -> None:
     """Compare genesift's numbers with R's, on FILE or on the bundled leukaemia data.
 
-    The selectors are compared with limma, genefilter and base R's tests; shrunken centroids with pamr; and the
-    structured analysis with a reference implementation in R. The exit status is 1 on a mismatch.
+    The selectors are compared with limma, genefilter and base R's tests; the gene test with limma and voom;
+    shrunken centroids with pamr; and the structured analysis with a reference implementation in R.
+    The exit status is 1 on a mismatch.
     """
     if file is not None and groupby is None:
         raise click.UsageError("Give --groupby, the sample column of class labels.")
@@ -54,6 +57,7 @@ def check_r(
     from ..io.ontology import read_ontology
     from ._data import load
 
+    design = design_of(reading)
     adata = datasets.leukemia() if file is None else load(file, groupby, **reading)
     groupby = groupby or "mll"
     terms = read_ontology(ontology, annotations) if ontology or annotations else None
@@ -62,7 +66,9 @@ def check_r(
     failed = []
     for name in only or CHECKS:
         try:
-            result = getattr(r, f"check_{name}")(adata, groupby, layer=layer, **(stam if name == "stam" else {}))
+            result = getattr(r, f"check_{name}")(
+                adata, groupby, layer=layer, **{"stam": stam, "limma": design}.get(name, {})
+            )
         except InputError as error:
             if name != "stam" or stam_is_asked_for:
                 raise

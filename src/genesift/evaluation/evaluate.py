@@ -50,7 +50,7 @@ class _Part:
 
 
 def _ask(fitted: BaseEstimator, unseen: Study[Outcome], read: Reader | None, genes: Array | None = None) -> _Part:
-    X, last = prepared(fitted, unseen.named), final_step(fitted)
+    X, last = prepared(fitted, unseen.named, unseen.design), final_step(fitted)
     return _Part(unseen.outcome.calls(last, X), np.empty((len(unseen), 0)) if read is None else read(last, X), genes)
 
 

@@ -1,27 +1,16 @@
 """Any scikit-learn model, alone or at the end of a Pipeline, fitted to a study."""
 
-from collections.abc import Sequence
-from typing import TypeAlias
-
 import numpy as np
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
 
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
+from ..stats.adjust import RemoveEffects
 from ..stats.estimator import GeneEstimator, Supervised
-from ..study import Outcome, Study
+from ..study import Design, Outcome, Study
 from ..study.matrix import Streamed, gene_names, in_memory, with_genes
-
-#: Preprocessing: a step, a list of steps, or none.
-Steps: TypeAlias = BaseEstimator | Sequence[BaseEstimator] | None
-
-
-def with_steps(preprocess: Steps, model: BaseEstimator) -> BaseEstimator:
-    """The model, behind its preprocessing."""
-    if not isinstance(preprocess, list | tuple):
-        preprocess = [] if preprocess is None else [preprocess]
-    return make_pipeline(*preprocess, model) if preprocess else model
 
 
 def _steps(model: BaseEstimator) -> list[BaseEstimator]:
@@ -35,17 +24,31 @@ def final_step(model: BaseEstimator) -> BaseEstimator:
     return _steps(model)[-1]
 
 
+def expects_raw_values(model: BaseEstimator) -> bool:
+    """Whether a step of the model's own may change the scale."""
+    return any(getattr(step, "expects_raw_values", isinstance(step, FunctionTransformer)) for step in _steps(model))
+
+
+def adjusted_columns(fitted: BaseEstimator) -> dict[str, bool]:
+    """The batch and covariates that a fitted model reads, and whether each holds numbers."""
+    return next((step.columns for step in _steps(fitted) if isinstance(step, RemoveEffects)), {})
+
+
 def _readable(step: BaseEstimator, X: Matrix) -> Matrix:
     """Other libraries' estimators cannot read a streamed matrix."""
     foreign = isinstance(X, Streamed) and not isinstance(step, GeneEstimator)
     return with_genes(in_memory(X), gene_names(X)) if foreign else X
 
 
-def prepared(model: BaseEstimator, X: Matrix) -> Matrix:
-    """``X`` as the final step of a fitted model sees it."""
+def prepared(model: BaseEstimator, X: Matrix, design: Design | None = None) -> Matrix:
+    """``X`` as the final step of a fitted model sees it, given its samples' batch and covariates."""
     *steps, last = _steps(model)
     for step in steps:
-        X = step.transform(_readable(step, X))
+        X = (
+            step.adjust(X, design or Design())
+            if isinstance(step, RemoveEffects)
+            else step.transform(_readable(step, X))
+        )
     return _readable(last, X)
 
 
@@ -57,6 +60,9 @@ def fit_model(model: BaseEstimator, study: Study[Outcome]) -> BaseEstimator:
     steps = _steps(model)
     for step in steps:
         X, is_last = _readable(step, X), step is steps[-1]
+        if isinstance(step, RemoveEffects):
+            X = step.fit_study(study.with_values(X)).adjust(X, study.design)
+            continue
         if isinstance(step, Supervised):
             step.fit_study(study if step is steps[0] else study.with_values(X))
             X = None if is_last else step.transform(X)

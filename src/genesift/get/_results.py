@@ -30,6 +30,8 @@ class Result:
     model: "BaseEstimator | None" = None
     #: What it adds to ``obs``, ``var``, ``obsm`` and ``varm``, by name. None removes what an earlier call added.
     columns: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
+    #: Further entries of ``uns[key]``, which other libraries read.
+    fields: Record = field(default_factory=dict)
 
 
 def safe_key(name: object) -> str:
@@ -71,7 +73,7 @@ def store(adata: AnnData, key: str, kind: str, result: Result) -> None:
     if not key or "/" in key:
         raise InputError(f"key_added is {key!r}, which h5ad cannot store. Give a name without '/'.")
     earlier = _entry(adata, key)["columns"] if results(adata).get(key) == kind else {}
-    entry = {
+    entry = result.fields | {
         "genesift_format": FORMAT_VERSION,
         "genesift_version": __version__,
         "kind": kind,
@@ -92,6 +94,11 @@ def store(adata: AnnData, key: str, kind: str, result: Result) -> None:
                 getattr(adata, slot)[name] = values
             elif name in getattr(adata, slot):
                 del getattr(adata, slot)[name]
+
+
+def added_columns(adata: AnnData, slot: str) -> list[str]:
+    """What the stored results added to ``obs`` or ``var``."""
+    return [name for key in results(adata) for name in np.atleast_1d(_entry(adata, key)["columns"].get(slot, []))]
 
 
 def forget(adata: AnnData, key: str, keep: Collection[str | None] = ()) -> None:

@@ -28,6 +28,7 @@ from ._selection import overlap as overlap
 from ._selection import pca as pca
 from ._selection import purity as purity
 from ._selection import top_genes as top_genes
+from ._selection import volcano as volcano
 from ._symptoms import stam_calibration as stam_calibration
 from ._symptoms import symptom_drivers as symptom_drivers
 from ._symptoms import symptoms as symptoms

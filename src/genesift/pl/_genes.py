@@ -11,7 +11,7 @@ from .._base.errors import InputError
 from .._base.types import Floats
 from ..study.matrix import as_matrix, take_columns, to_dense
 from ._style import DIVERGING, axes, colour, label, legend_above
-from ._values import SELECTING, chosen_genes, classes, first_result, gene_labels, symbols
+from ._values import SELECTING, chosen_genes, classes, classes_of, first_result, gene_labels, symbols, values_of
 
 #: Points in a class of a strip plot, and samples in a heat map; of more, evenly spread ones are drawn.
 _MOST_DRAWN = 600
@@ -30,16 +30,16 @@ def _column(adata: AnnData, gene: str) -> int:
 
 
 def _by_class(
-    adata: AnnData, gene: str, groupby: str | None, layer: str | None
+    adata: AnnData, gene: str, groupby: str | None, layer: str | None, key: str | None
 ) -> tuple[str, list[tuple[str, Floats]]]:
     """The gene's label, and each class's label and observed values."""
-    if groupby is None:
-        key = first_result(adata, None, reversed(SELECTING))
-        if key not in get.results(adata):
-            raise InputError("groupby is not given, and no stored result names it. Give the column of class labels.")
-        groupby, layer = get.params(adata, key)["groupby"], layer or get.params(adata, key).get("layer")
-    labels, at = classes(adata, groupby), _column(adata, gene)
-    values = to_dense(take_columns(as_matrix(get.expression(adata, layer)), np.array([at]))).ravel()
+    at, key = _column(adata, gene), first_result(adata, key, reversed(SELECTING))
+    if groupby is None and key not in get.results(adata):
+        raise InputError("groupby is not given, and no stored result names it. Give the column of class labels.")
+    labels = classes_of(adata, key) if groupby is None else classes(adata, groupby)
+    X = values_of(adata, key) if groupby is None and layer is None else None
+    X = X if X is not None and X.shape == adata.shape else get.expression(adata, layer)
+    values = to_dense(take_columns(as_matrix(X), np.array([at]))).ravel()
     parts = [(name, values[(labels.codes == k) & np.isfinite(values)]) for k, name in enumerate(labels.classes)]
     if not any(len(part) for _, part in parts):
         raise InputError(f"Gene {gene!r} has no value in a labelled sample. Draw another.")
@@ -48,7 +48,13 @@ def _by_class(
 
 
 def gene_expression(
-    adata: AnnData, gene: str, groupby: str | None = None, *, layer: str | None = None, ax: Axes | None = None
+    adata: AnnData,
+    gene: str,
+    groupby: str | None = None,
+    *,
+    key: str | None = None,
+    layer: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw a gene's value in each sample by class, over the class's middle half and median.
 
@@ -59,7 +65,7 @@ def gene_expression(
     >>> gs.pl.gene_expression(gs.datasets.leukemia(), "40763_at", "mll").get_xlabel()
     'MEIS1 (40763_at)'
     """
-    title, parts = _by_class(adata, gene, groupby, layer)
+    title, parts = _by_class(adata, gene, groupby, layer, key)
     ax = axes(ax, 6, max(3.0, 1.4 + 0.32 * len(parts)))
     for k, (_, values) in enumerate(parts):
         if len(values):
@@ -81,6 +87,7 @@ def gene_histogram(
     groupby: str | None = None,
     *,
     bins: Any = 20,
+    key: str | None = None,
     layer: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
@@ -91,7 +98,7 @@ def gene_histogram(
     >>> gs.pl.gene_histogram(gs.datasets.leukemia(), "40763_at", "mll").get_ylabel()
     'Share of the class'
     """
-    title, parts = _by_class(adata, gene, groupby, layer)
+    title, parts = _by_class(adata, gene, groupby, layer, key)
     ax, edges = (
         axes(ax, 6, 2.8 + 0.1 * len(parts)),
         np.histogram_bin_edges(np.concatenate([values for _, values in parts]), bins),
@@ -106,7 +113,13 @@ def gene_histogram(
 
 
 def gene_ecdf(
-    adata: AnnData, gene: str, groupby: str | None = None, *, layer: str | None = None, ax: Axes | None = None
+    adata: AnnData,
+    gene: str,
+    groupby: str | None = None,
+    *,
+    key: str | None = None,
+    layer: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each class's empirical distribution of a gene. The widest gap is the Kolmogorov-Smirnov score.
 
@@ -117,7 +130,7 @@ def gene_ecdf(
     >>> len(gs.pl.gene_ecdf(gs.datasets.leukemia(), "40763_at", "mll").lines)
     2
     """
-    title, parts = _by_class(adata, gene, groupby, layer)
+    title, parts = _by_class(adata, gene, groupby, layer, key)
     ax = axes(ax, 6, 2.8 + 0.1 * len(parts))
     for k, (name, values) in enumerate(parts):
         if len(values):
@@ -143,7 +156,7 @@ def signature_genes(adata: AnnData, key: str | None = None, *, n_genes: int = 30
 
     key = first_result(adata, key, SELECTING)
     X, columns, genes = chosen_genes(adata, key, n_genes, n_genes)
-    labels, values = classes(adata, get.params(adata, key)["groupby"]), standardised_genes(X, columns)
+    labels, values = classes_of(adata, key), standardised_genes(X, columns)
     highest = np.argmax([values[labels.codes == k].mean(axis=0) for k in range(len(labels.classes))], axis=0)
     rows, samples = np.argsort(highest, kind="stable"), labels.labelled
     samples = samples[np.argsort(labels.codes[samples], kind="stable")]

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from .. import get
-from .._base.errors import check_choice, check_count
+from .._base.errors import InputError, check_choice, check_count
 from .._base.types import Record
 from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
-from ._values import SELECTING, chosen_genes, classes, first_result, gene_labels
+from ._values import SELECTING, chosen_genes, classes_of, first_result, gene_labels, symbols
 
 
 def top_genes(adata: AnnData, key: str = "rank_genes", *, n_genes: int = 20, ax: Axes | None = None) -> Axes:
@@ -38,6 +38,50 @@ def top_genes(adata: AnnData, key: str = "rank_genes", *, n_genes: int = 20, ax:
         ax.spines[:].set_visible(False)
         ax.tick_params(length=0)
     ax.set_yticks(range(len(best)), gene_labels(adata, best.index), size=9)
+    return ax
+
+
+def volcano(adata: AnnData, key: str = "rank_genes", *, n_labels: int = 8, ax: Axes | None = None) -> Axes:
+    """Draw each gene's p-value against its log fold change, with those at q <= 0.05 in colour and the best named.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> gs.tl.rank_genes(adata, "mll", methods="ttest", classes=["other", "MLL"])
+    >>> gs.pl.volcano(adata).get_xlabel()
+    'Log fold change: MLL against other'
+    """
+    genes, summary = get.table(adata, key), get.summary(adata, key)
+    if "log_fc" not in genes:
+        raise InputError(f"Result {key!r} has no gene test. Run gs.tl.rank_genes again.")
+    genes = genes.dropna(subset="log_fc").sort_values("p_value", kind="stable")
+    x, y = genes["log_fc"].to_numpy(), -np.log10(genes["p_value"].clip(lower=1e-300).to_numpy())
+    found, ax = genes["q_value"].to_numpy() <= 0.05, axes(ax, 6, 4.2)
+    kinds = {"higher": (found & (x > 0), colour(1)), "lower": (found & (x <= 0), colour(0)), "others": (~found, GREY)}
+    for name, (among, shade) in kinds.items():
+        style: Record = {"markersize": 3, "markeredgewidth": 0, "alpha": 0.6, "color": shade, "rasterized": True}
+        ax.plot(x[among], y[among], "o", label=f"{among.sum():,} {name}", **style)
+    best = np.flatnonzero(found)[: check_count("n_labels", n_labels, 0)]
+    floors = {True: np.inf, False: np.inf}
+    for at, (gene, symbol) in zip(best, symbols(adata, genes.index[best]).items(), strict=True):
+        right = bool(x[at] > 0)
+        floors[right] = min(y[at], floors[right] - 0.055 * y.max())  # each name below the last on its side
+        place = (x[at] + (0.04 if right else -0.04) * np.ptp(x), floors[right])
+        line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5}
+        ax.annotate(
+            label(symbol or gene, 16),
+            (x[at], y[at]),
+            place,
+            size=8,
+            va="center",
+            ha="left" if right else "right",
+            arrowprops=line,
+        )
+    others = [name for name in summary["classes"] if name != summary["reference"]]
+    compared = label(others[0], 20) if len(others) == 1 else "the furthest class"
+    ax.set(xlabel=f"Log fold change: {compared} against {label(summary['reference'], 20)}", ylabel="$-\\log_{10}$ p")
+    ax.margins(x=0.16)
+    legend_above(ax, markerscale=2.5, handletextpad=0)
     return ax
 
 
@@ -121,7 +165,7 @@ def pca(
     check_choice("genes", genes, ["both", "selected", "random"])
     key = first_result(adata, key, SELECTING)
     X, columns, _ = chosen_genes(adata, key, n_genes, 30)
-    labels = classes(adata, get.params(adata, key)["groupby"])
+    labels = classes_of(adata, key)
     by_name = np.argsort(adata.var_names.to_numpy(dtype=str)) if X.shape[1] == adata.n_vars else np.arange(X.shape[1])
     sets = {"selected": columns, "random": np.random.default_rng(random_state).choice(by_name, len(columns), False)}
     rows = -(-len(labels.classes) // 3)

@@ -9,6 +9,7 @@ from anndata import AnnData
 from .. import get
 from .._base.errors import InputError, check_choice, check_count, listing
 from .._base.types import Ints, Matrix
+from ..study import Classes
 from ..study.labels import Labels, encode_labels
 from ..study.matrix import as_matrix, gene_names
 from ._style import label
@@ -47,22 +48,40 @@ def classes(adata: AnnData, groupby: str) -> Labels:
     return encode_labels(adata.obs[groupby])
 
 
+def values_of(adata: AnnData, key: str) -> Matrix:
+    """The values on the scale, and under the names, that a result saw them. Batch effects are still in them."""
+    params, scale = get.params(adata, key), get.summary(adata, key).get("scale")
+    X = get.expression(adata, params.get("layer"))
+    if scale in ("counts", "intensities"):
+        from ..pp import AutoScale
+
+        return AutoScale(scale).fit_transform(X)
+    if scale is None and "preprocess" in params and "model" in adata.uns[key]:
+        from ..evaluation import prepared
+
+        return prepared(get.model(adata, key), X)
+    return X
+
+
+def classes_of(adata: AnnData, key: str) -> Labels:
+    """The samples' classes, among those that a result compares."""
+    labels = classes(adata, get.params(adata, key)["groupby"])
+    kept = labels.positions(get.summary(adata, key)["classes"])
+    return labels if (kept < 0).any() else Classes(labels.classes, labels.codes).keeping(kept)
+
+
 def chosen_genes(adata: AnnData, key: str, n_genes: int | None, most: int) -> tuple[Matrix, Ints, pd.Index]:
     """The values as a result's model saw them, and the columns and names of its best genes.
 
     By default these are all the genes of a model, or the ``most`` best of a ranking.
     """
-    genes, params = get.table(adata, key).index, get.params(adata, key)
+    genes = get.table(adata, key).index
     check_choice("tool that chooses genes:", get.results(adata)[key], SELECTING)
     if n_genes is not None or get.results(adata)[key] == "rank_genes":
         genes = genes[: most if n_genes is None else check_count("n_genes", n_genes)]
     if genes.empty:
         raise InputError(f"Result {key!r} kept no gene, so there is nothing to draw. Draw another result.")
-    X = get.expression(adata, params.get("layer"))
-    if "preprocess" in params:
-        from ..evaluation import prepared
-
-        X = prepared(get.model(adata, key), X)
+    X = values_of(adata, key)
     names = pd.Index(gene_names(X))
     first = np.flatnonzero(~names.duplicated())
     at = names[first].get_indexer(genes)

@@ -1,4 +1,5 @@
 from ._checks import CheckResult as CheckResult
+from ._checks import check_limma as check_limma
 from ._checks import check_pamr as check_pamr
 from ._checks import check_selectors as check_selectors
 from ._checks import check_stam as check_stam

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from .._base.types import Record
 from .blocks import Answer
 from .notes import NOTES
@@ -48,7 +50,11 @@ def estimates(question: Question) -> list[Estimate]:
 
 
 def _significant_genes(ranking: Result) -> tuple[str, int] | None:
-    """The first of a ranking's methods that has a test, and the number of genes that pass it."""
+    """The test, and the number of genes that pass it. Format version 1 had only the methods' own tests."""
+    if "n_significant" in ranking.summary:
+        return f"a moderated {'t' if len(ranking.summary['classes']) == 2 else 'F'}-test", ranking.summary[
+            "n_significant"
+        ]
     table = ranking.table()
     tested = [method for method in ranking.params["methods"] if f"{method}_q_value" in table]
     if not tested:
@@ -137,6 +143,44 @@ def _calls(result: Result) -> str:
     return f"The model called {joined(f'{n:,} as {name}' for name, n in counts.items() if n)}."
 
 
+def _design(question: Question) -> str:
+    """What was allowed for, decided for the user, or left out."""
+    summaries = [result.summary for result in question.results]
+    noted = {name: value for summary in summaries for name, value in summary.items()}
+    sentences = []
+    if "groups" in noted:
+        how = ", which looks like the subject," * bool(noted.get("groups_found"))
+        sentences.append(f"Samples that share their {noted['groups']}{how} count once, and stay in one fold.")
+    if repeats := noted.get("n_repeats_found"):
+        sentences.append(f"{count(repeats, 'sample')} that nearly repeat another stayed in its fold.")
+    if allowed := [*filter(None, [noted.get("batch")]), *np.atleast_1d(noted.get("covariates", []))]:
+        sentences.append(f"The analysis allows for {joined(allowed)}.")
+    if len(left_out := np.atleast_1d(noted.get("left_out", []))):
+        sentences.append(f"Left out, as their class is too small: {joined(left_out)}.")
+    for audit in question.all("audit")[:1]:
+        table = audit.table()
+        if len(columns := table.loc[table["finding"] == "confounded", "column"]):
+            sentences.append(f"The outcome goes with {joined(columns, 4)}: see the checks.")
+        if len(far := table.loc[table["finding"] == "outlier", "samples"]):
+            sentences.append(f"Unlike the other samples: {joined(far, 4)}.")
+    return " ".join(sentences)
+
+
+def _rival_batch(question: Question, found: list[Estimate]) -> str | None:
+    """The headline, if a batch alone calls the outcome as well as the genes may do."""
+    if not (audit := question.first("audit")):
+        return None
+    rivals = audit.table().query("technical")
+    bar = found[0].figures["balanced_accuracy_low"] if found else 0.7
+    if rivals.empty or (best := rivals.iloc[0])["balanced_accuracy"] < bar:
+        return None
+    genes = f", and the genes with {percent(found[0].figures['balanced_accuracy'])}" if found else ""
+    return (
+        f"Confounded: the column {best['column']} alone calls the outcome with {percent(best['balanced_accuracy'])} "
+        f"balanced accuracy{genes}. What the genes show may be a batch effect."
+    )
+
+
 def answer(question: Question) -> Answer:
     """Accuracy on unseen samples decides whether there is signal; without it, the genes' tests do."""
     found, ranking = estimates(question), question.first("rank_genes")
@@ -144,7 +188,16 @@ def answer(question: Question) -> Answer:
     names = named[0] if named else []
     contrast = f"{names[0]} from {names[1]}" if len(names) == 2 else f"apart the {len(names)} classes"
     signal, findings = None, {}
-    if found:
+    if found and found[0].figures.get("too_few"):
+        passed = _significant_genes(ranking) if ranking else None
+        signal = True if passed and passed[1] else None
+        genes = f", but {count(passed[1], 'gene')} differ significantly" if passed and passed[1] else ""
+        headline = f"Too few samples to estimate accuracy{genes}."
+        findings["How well"] = (
+            f"In {found[0].source}, {percent(found[0].figures['accuracy'])} of the samples were called correctly. "
+            "With so few, even perfect calls could be luck."
+        )
+    elif found:
         main, findings = found[0], _accuracy(found)
         signal, figure = main.signal, percent(main.figures["balanced_accuracy"])
         headline = f"Gene expression tells {contrast} with {figure} balanced accuracy on unseen samples "
@@ -162,11 +215,19 @@ def answer(question: Question) -> Answer:
         signal, headline = False, f"No signal: no process tells {contrast} (p = {number(stam.summary['p_value'])})."
     elif len(question.all("predict")) == len(question.results):
         headline = f"A saved model called {count(len(question.results[0].table()), 'sample')}."
+    elif markers := question.first("markers"):
+        n_markers = int(np.sum(markers.summary["n_markers"]))
+        signal, headline = n_markers > 0, f"{count(n_markers, 'gene')} mark a class against the rest."
+    elif len(question.all("audit")) == len(question.results):
+        headline = f"The checks of the study made {count(len(question.results[0].table()), 'finding')}."
     else:
         headline = f"Genes were chosen to tell {contrast}. Whether they can was not tested."
+    if rival := _rival_batch(question, found):
+        signal, headline = False, rival
     if not found and len(question.all("predict")) < len(question.results):
         findings["How well"] = "Accuracy on unseen samples was not measured. It takes cross-validation or a test set."
     findings |= {"Which genes": _genes(question, signal), "Which processes": _processes(question, signal)}
     findings["The calls"] = " ".join(map(_calls, question.all("predict")))
+    findings["The design"] = _design(question)
     title = f"{names[0]} against {names[1]}" if len(names) == 2 else f"Classes of {question.column or 'new samples'}"
     return Answer(title, headline, signal, {name: text for name, text in findings.items() if text})

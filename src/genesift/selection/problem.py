@@ -27,6 +27,7 @@ class Options:
     equal_var: bool = False
     n_neighbors: int = 10
     n_anchors: int | None = None
+    stepwise_corrected: bool = True
     n_eigengenes: int = 2
     srss_weights: Sequence[float] | None = None
     list_length: int = 100

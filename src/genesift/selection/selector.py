@@ -29,6 +29,8 @@ class GeneSelector(GeneSubset, Supervised):
         ``ttest``: pool the variances (Student's t, the plain F) in place of Welch's test.
     n_neighbors, n_anchors
         ``relieff``: neighbours from each class, and how many samples are anchors (default: all).
+    stepwise_corrected
+        ``stepwise``: divide its p-value limits by the number of candidates. False is the paper's rule.
     n_eigengenes, srss_weights
         ``srss``: how many eigengenes, and the weights of the squared terms, the class's first.
     list_length, method_weights
@@ -41,7 +43,8 @@ class GeneSelector(GeneSubset, Supervised):
     scores_, ranks_
         For each gene: larger is better, and 1 is best. ``stepwise`` leaves most ranks NaN.
     pvalues_, qvalues_
-        P-values and their Benjamini-Hochberg FDR, or None for a method that has no test.
+        Textbook p-values and their FDR, or None for a method that has no test. They assume independent, well-behaved
+        samples; those of :func:`genesift.tl.rank_genes` do not.
     genes_
         The kept genes, best first: names where ``X`` had them, else column positions.
     overlap_
@@ -67,6 +70,7 @@ class GeneSelector(GeneSubset, Supervised):
         equal_var: bool = False,
         n_neighbors: int = 10,
         n_anchors: int | None = None,
+        stepwise_corrected: bool = True,
         n_eigengenes: int = 2,
         srss_weights: Sequence[float] | None = None,
         list_length: int = 100,
@@ -79,6 +83,7 @@ class GeneSelector(GeneSubset, Supervised):
         self.equal_var = equal_var
         self.n_neighbors = n_neighbors
         self.n_anchors = n_anchors
+        self.stepwise_corrected = stepwise_corrected
         self.n_eigengenes = n_eigengenes
         self.srss_weights = srss_weights
         self.list_length = list_length

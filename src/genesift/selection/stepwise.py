@@ -130,10 +130,10 @@ class _Regression:
 def stepwise(problem: Problem) -> Ranking:
     """Rank the genes of the final model by their order of entry, taking the classes' lists in turn."""
     df = np.maximum(len(problem.codes) - 1 - np.arange(_MOST_GENES + 1), 1)
-    critical = special.stdtrit(df, np.array([[_ENTER / 2], [_REMOVE / 2]])) ** 2
-    active = fits = [
-        _Regression(problem, k, critical) for k in range(problem.n_classes if problem.n_classes > 2 else 1)
-    ]
+    n_lists = problem.n_classes if problem.n_classes > 2 else 1
+    n_candidates = max(n_lists * (~problem.constant).sum(), 1) if problem.options.stepwise_corrected else 1
+    critical = special.stdtrit(df, np.array([[_ENTER], [_REMOVE]]) / 2 / n_candidates) ** 2
+    active = fits = [_Regression(problem, k, critical) for k in range(n_lists)]
     for _ in range(20 * _MOST_GENES):  # each step improves the fit; the bound is for cycles made of rounding
         vectors = np.array(
             [vector for fit in active for vector in (fit.direction, fit.residual / np.linalg.norm(fit.residual))]

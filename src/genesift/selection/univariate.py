@@ -1,9 +1,9 @@
 """Selectors that score each gene alone, on its observed values."""
 
 import numpy as np
-from scipy import special
 
 from .._base.types import Floats
+from ..stats.moderation import moderated, variance_prior
 from ..stats.tails import chi2_tail, f_tail, ks_tail
 from .problem import Problem, Ranking
 
@@ -71,27 +71,11 @@ def pearson(problem: Problem) -> Ranking:
     return problem.ranking(np.sqrt(between / (between + within)), lambda: np.nan_to_num(f_tail(f, df1, df2), nan=1))
 
 
-def _variance_prior(variances: Floats, df: Floats) -> tuple[float, float]:
-    """Smyth's (2004) moment estimates of the prior's degrees of freedom and variance, from log variances."""
-    from scipy.optimize import brentq
-
-    if len(variances) < 2:
-        return 0.0, 0.0
-    variances = np.maximum(variances, 1e-5 * (np.median(variances) or 1.0))  # a constant gene has no logarithm
-    half, which = np.unique(df / 2, return_inverse=True)
-    logs = np.log(variances) + (np.log(half) - special.digamma(half))[which]
-    excess = logs.var(ddof=1) - special.polygamma(1, half)[which].mean()
-    if excess <= 1e-12:
-        return np.inf, float(variances.mean())
-    prior = np.exp(brentq(lambda x: special.polygamma(1, np.exp(x)) - excess, -20, 30))
-    return 2 * prior, float(np.exp(logs.mean() + special.digamma(prior)) / prior)
-
-
 def moderated_t(problem: Problem) -> Ranking:
     """|t| or F with each gene's variance drawn towards that of all genes, as ``limma::eBayes``."""
     between, within, df1, df2 = _anova(problem)
-    prior_df, prior = _variance_prior(within[df2 > 0] / df2[df2 > 0], df2[df2 > 0])
-    variance = prior if np.isinf(prior_df) else (prior_df * prior + within) / (prior_df + df2)
+    prior_df, prior = variance_prior(within, df2, df2 > 0)
+    variance = moderated(within, df2, prior_df, prior)
     df = np.minimum(df2 + prior_df, df2.sum() if problem.n_classes == 2 else 1e12)
     return _f_ranking(problem, np.where(problem.constant, np.nan, between / df1 / variance), df1, df)
 

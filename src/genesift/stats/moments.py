@@ -8,8 +8,8 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..study.matrix import map_gene_blocks, refuse_infinite, row_blocks
-from .sparse import parts
+from ..study.matrix import filled, map_gene_blocks, refuse_infinite, row_blocks
+from .sparse import gene_products, parts
 
 
 @dataclass(frozen=True)
@@ -174,3 +174,12 @@ def class_moments(X: Matrix, codes: Ints | None = None, n_classes: int = 1) -> M
             _merge(*(part.ravel() for part in (*total[:3], *sums[:3])))
     assert total is not None
     return Moments(*total[:3])
+
+
+def centred_products(X: Matrix, vectors: Floats, mean: Floats) -> Floats:
+    """Vectors (columns) x genes: their inner products with the centred genes, in one read. A gap counts as the mean."""
+    total = -np.outer(vectors.sum(axis=0), mean)
+    for rows, block in row_blocks(X):
+        block = filled(block, mean)
+        total += gene_products(block, vectors[rows]).T if sparse.issparse(block) else vectors[rows].T @ block
+    return total

@@ -79,10 +79,12 @@ def accuracy_summary(
         for end, value in zip(("", "_low", "_high"), values, strict=True)
     }
     chance = 1 / len(present)
+    low_if_perfect = 1 - np.linalg.norm(1 - wilson(sizes, sizes)[0]) / len(present)
     return summary | {
         "error": 1 - summary["accuracy"],
         "chance": chance,
         "above_chance": summary["balanced_accuracy_low"] > chance,
+        "too_few": bool(low_if_perfect <= chance),
     }
 
 

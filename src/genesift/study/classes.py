@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError, listing, warn
-from .._base.types import Array, Column, Floats, Ints, Matrix, Record
+from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Record
 from .accuracy import accuracy_summary
 from .labels import Labels, encode_labels
 from .outcome import Outcome
@@ -26,10 +26,17 @@ class Classes(Labels, Outcome):
 
     #: Where one class stands against all others, the position of those others; else -1.
     rest: int = -1
+    #: The class that the others are compared with.
+    reference: int = 0
 
     @classmethod
     def of(cls, y: Column, name: str = "y") -> Self:
         """Encode labels to learn from: two or more classes, each of two or more samples."""
+        return cls.read(y, name).checked(name)
+
+    @classmethod
+    def read(cls, y: Column, name: str) -> Self:
+        """Encode labels. The reference is the first category, or else the first in sorted order."""
         labels = encode_labels(y)
         classes = labels.classes
         if classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.round(classes))).all():
@@ -37,20 +44,29 @@ class Classes(Labels, Outcome):
                 f"Unknown label type: {name} holds continuous values ({listing(classes, 3)}), not classes. "
                 "Choose a column of class labels, or cut the values into classes."
             )
+        reference = 0
+        if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and len(classes):
+            ordered = labels.positions(y.dtype.categories)
+            reference = int(ordered[ordered >= 0][0])
+        return cls(classes, labels.codes, reference=reference)
+
+    def checked(self, name: str) -> Self:
+        """Refuse labels from which nothing can be learnt."""
+        classes, counts = self.classes, self.counts
         if len(classes) < 2:
             found = f"only one class, {listing(classes)}" if len(classes) else "no labelled sample"
             raise InputError(f"{name} has {found}. Give labels with at least two classes.")
-        if (labels.counts < 2).all():
+        if (counts < 2).all():
             raise InputError(
                 f"{name} has only one sample in every class ({listing(classes, 3)}): it names samples, not groups. "
                 "Choose another column, or give each sample's class in a sample sheet."
             )
-        if (labels.counts < 2).any():
+        if (counts < 2).any():
             raise InputError(
-                f"{name} has only one sample in class {listing(classes[labels.counts < 2])}, and a class needs at "
+                f"{name} has only one sample in class {listing(classes[counts < 2])}, and a class needs at "
                 "least two. Leave that sample out, blank its label, or merge it into another class."
             )
-        return cls(classes, labels.codes)
+        return self
 
     @classmethod
     def of_model(cls, model: "BaseEstimator") -> Self:
@@ -62,10 +78,27 @@ class Classes(Labels, Outcome):
     def take(self, rows: Ints) -> Self:
         return replace(self, codes=self.codes[rows])
 
+    def keeping(self, kept: Ints) -> Self:
+        """Only these classes, the first of them as the reference. Other samples lose their label."""
+        ordered = np.unique(kept)
+        position = np.full(len(self.classes) + 1, -1)
+        position[ordered] = np.arange(len(ordered))
+        return type(self)(self.classes[ordered], position[self.codes], reference=int(position[kept[0]]))
+
+    def without(self, unwanted: Bools) -> Self:
+        """Without the marked classes."""
+        kept = np.flatnonzero(~unwanted)
+        return self.keeping(kept[np.argsort(kept != self.reference, kind="stable")]) if unwanted.any() else self
+
     def present(self) -> Self:
         """Without the classes that have no sample here."""
-        kept, codes = np.unique(self.codes, return_inverse=True)
-        return self if len(kept) == len(self.classes) else type(self)(self.classes[kept], codes)
+        return self.without(self.counts == 0)
+
+    def sizes(self, units: Ints) -> Ints:
+        """How many different units each class has."""
+        known = self.labelled
+        pairs = pd.unique(units[known] * len(self.classes) + self.codes[known])
+        return np.bincount(pairs % len(self.classes), minlength=len(self.classes))
 
     def against_rest(self, positive: object) -> Self:
         """With one class named among more than two, that class and all others as one."""
@@ -77,7 +110,8 @@ class Classes(Labels, Outcome):
         name, rest = str(self.classes[chosen]), _name_of_rest(self.classes[chosen])
         classes = sorted([name, rest])
         codes = np.where(self.codes == chosen, classes.index(name), classes.index(rest))
-        return type(self)(np.array(classes, object), np.where(self.codes < 0, -1, codes), classes.index(rest))
+        others = classes.index(rest)
+        return type(self)(np.array(classes, object), np.where(self.codes < 0, -1, codes), others, others)
 
     def of_new(self, values: Column) -> Self:
         labels = encode_labels(values)
@@ -106,8 +140,21 @@ class Classes(Labels, Outcome):
         return self.codes
 
     @property
+    def levels(self) -> Ints:
+        return self.codes
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        others = np.delete(np.arange(len(self.classes)), self.reference)
+        return pd.DataFrame(self.codes[:, None] == others, columns=self.classes[others], dtype=np.float64)
+
+    @property
     def summary(self) -> Record:
-        return {"classes": self.classes.tolist(), "class_sizes": self.counts.tolist()}
+        return {
+            "classes": self.classes.tolist(),
+            "class_sizes": self.counts.tolist(),
+            "reference": self.classes.tolist()[self.reference],
+        }
 
     def check_trainings(self, trainings: list[Ints]) -> None:
         fewest = np.min([self.take(rows).counts for rows in trainings], axis=0)

@@ -78,16 +78,20 @@ def subsample(strata: Ints, limit: int, random_state: int | None = 0) -> Ints:
     return np.sort(order[np.argsort(turn, kind="stable")[: max(limit, 2 * len(counts))]])
 
 
-def shuffled_orders(values: Ints, units: Ints, n: int, random_state: int | None) -> Ints:
+def shuffled_orders(values: Ints, units: Ints, batches: Ints | None, n: int, random_state: int | None) -> Ints:
     """Permutations x samples: whose value each sample takes.
 
-    Units with a single value trade it as wholes. Those with several are shuffled within.
+    Units with a single value trade it as wholes, within the batch of their first sample.
+    Those with several are shuffled within.
     """
     rng = np.random.default_rng(random_state)
     _, first, unit = np.unique(units, return_index=True, return_inverse=True)
     mixed = np.bincount(unit, values != values[first][unit]) > 0
     donors = np.tile(first, (n, 1))
-    donors[:, ~mixed] = rng.permuted(donors[:, ~mixed], axis=1)
+    batch = np.zeros(len(first), np.int64) if batches is None else batches[first]
+    for each in np.unique(batch):
+        trading = ~mixed & (batch == each)
+        donors[:, trading] = rng.permuted(donors[:, trading], axis=1)
     orders, rows = donors[:, unit], np.flatnonzero(mixed[unit])
     rows = rows[np.argsort(unit[rows], kind="stable")]
     orders[:, rows] = rows[np.argsort(unit[rows] + rng.random((n, len(rows))), axis=1)]

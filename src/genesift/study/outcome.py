@@ -39,6 +39,16 @@ class Outcome(ABC):
 
     @property
     @abstractmethod
+    def levels(self) -> Ints:
+        """Numbers from 0, equal where the outcomes are."""
+
+    @property
+    @abstractmethod
+    def terms(self) -> pd.DataFrame:
+        """Samples x the terms that stand for it in a linear model."""
+
+    @property
+    @abstractmethod
     def summary(self) -> Record:
         """The figures that every result records of it."""
 

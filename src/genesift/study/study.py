@@ -60,7 +60,10 @@ class Study(Generic[Kind]):
     @property
     def summary(self) -> Record:
         """The figures that every supervised result records."""
-        return {"n_samples": len(self), "n_unlabelled": len(self.source) - len(self)} | self.outcome.summary
+        sizes = {"n_samples": len(self), "n_unlabelled": len(self.source) - len(self)}
+        if self.design.subjects is not None:
+            sizes["n_subjects"] = len(pd.unique(self.design.subjects))
+        return sizes | self.outcome.summary | self.design.summary
 
     def take(self, rows: Ints) -> Self:
         """Some of the samples, by position."""
@@ -98,7 +101,7 @@ class Study(Generic[Kind]):
         """Permutations x samples: whose outcome each sample takes. ``permutations`` is their number, or they."""
         if isinstance(permutations, Integral) or not np.ndim(permutations):
             n = check_count("permutations", permutations)
-            return shuffled_orders(self.outcome.strata, self.units, n, random_state)
+            return shuffled_orders(self.outcome.levels, self.units, self.design.batches, n, random_state)
         orders = np.asarray(permutations)
         if orders.ndim != 2 or orders.shape[1] != len(self) or (np.sort(orders) != np.arange(len(self))).any():
             raise InputError(f"permutations must be a number, or rows that each reorder 0 to {len(self) - 1}.")

@@ -1,3 +1,4 @@
+from ._audit import audit as audit
 from ._centroids import shrunken_centroids as shrunken_centroids
 from ._cluster import cluster as cluster
 from ._cluster_choice import compare_clusterings as compare_clusterings
@@ -11,6 +12,7 @@ from ._cross_validate import cross_validate as cross_validate
 from ._enrich import enrich as enrich
 from ._enrich import text_profiles as text_profiles
 from ._error_curve import error_curve as error_curve
+from ._markers import markers as markers
 from ._motifs import find_motifs as find_motifs
 from ._motifs import motif_coherence as motif_coherence
 from ._motifs import scan_motifs as scan_motifs

@@ -9,10 +9,11 @@ from anndata import AnnData
 from .._base.errors import check_count
 from .._base.types import Column, Splitting
 from ..classify.centroids import ShrunkenCentroids, confident_codes
-from ..evaluation import final_step, fit_model, on_test, prepared, with_steps
-from ..evaluation.models import Steps
+from ..evaluation import final_step, fit_model, on_test, prepared
 from ..get._results import Result
-from ._inputs import new_study, study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, with_steps
+from ._subjects import independent_study
 from ._tool import tool
 from ._unseen import in_outer_folds
 
@@ -32,7 +33,10 @@ def shrunken_centroids(
     groups: Column = None,
     test: AnnData | None = None,
     outer_cv: Splitting = 10,
-    preprocess: Steps = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     min_gap: float = 0.0,
     permutations: int = 0,
     layer: str | None = None,
@@ -51,13 +55,11 @@ def shrunken_centroids(
     threshold, cv, **options
         See :class:`genesift.ShrunkenCentroids`: ``priors``, ``offset_percent``, ``threshold_scale``,
         ``sign_contrast``, ``hetero``, ``thresholds``.
-    groups
-        A column of ``obs``, such as the patient, whose samples stay together in all folds.
+    groups, batch, covariates, classes, preprocess
+        As in :func:`cross_validate`. The steps are saved in the model.
     test, outer_cv
         Accuracy comes from the test set, or else from outer folds that choose the threshold anew. They are the
         first repeat of :func:`cross_validate`'s. ``outer_cv=None`` skips it.
-    preprocess
-        A ``gs.pp`` step or a list of them, refitted in each outer fold and saved in the model.
     min_gap
         A call is indeterminate (missing) where the likeliest class leads the next by less.
     permutations
@@ -78,8 +80,11 @@ def shrunken_centroids(
     >>> gs.get.summary(adata, "shrunken_centroids")["accuracy_from"]
     'outer cross-validation'
     """
-    study = study_of(adata, groupby, layer, groups)
-    model = with_steps(preprocess, ShrunkenCentroids(threshold, cv, random_state=random_state, **options))
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
+    model, summary = with_steps(
+        preprocess, ShrunkenCentroids(threshold, cv, random_state=random_state, **options), study
+    )
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
     fitted = fit_model(model, study)
     last = final_step(fitted)
     rows = last.cv_samples_
@@ -90,31 +95,24 @@ def shrunken_centroids(
         "confusion": last.confusion_,
         "cv_calls": _without_close_calls(cv_calls, min_gap).assign(fold=last.cv_folds_),
     }
-    summary = study.summary | {
+    summary |= {
         "threshold": last.threshold_,
         "n_genes": len(last.genes_),
         "tuning_error": 1 - np.trace(last.confusion_) / len(rows),
         "threshold_scale": last.threshold_scale_,
     }
-    if test is None:
-        unseen = in_outer_folds(model, study, outer_cv, n_jobs)
-    else:
-        unseen = on_test(fitted, new_study(test, groupby, layer, study.outcome))
+    new = independent_study(test, adata, study, fitted, params)
+    unseen = in_outer_folds(model, study, outer_cv, n_jobs) if new is None else on_test(fitted, new)
     if unseen is not None:
         tables["calls"] = _without_close_calls(unseen.calls, min_gap)
         summary |= unseen.figures | {"n_indeterminate": int(tables["calls"]["predicted"].isna().sum())}
     if check_count("permutations", permutations, 0):
-        tables["fdr"] = last.study_fdr(study.with_values(prepared(fitted, study.named)), permutations, n_jobs)
+        tables["fdr"] = last.study_fdr(
+            study.with_values(prepared(fitted, study.named, study.design)), permutations, n_jobs
+        )
 
-    params = last.get_params() | {
-        "groupby": groupby,
-        "groups": groups if isinstance(groups, str) else None,
-        "outer_cv": outer_cv if test is None else None,
-        "preprocess": None if preprocess is None else str(preprocess),
-        "min_gap": min_gap,
-        "permutations": permutations,
-        "layer": layer,
-    }
+    params |= last.get_params() | {"outer_cv": outer_cv if new is None else None}
+    params |= {"min_gap": min_gap, "permutations": permutations}
     same_columns = np.array_equal(last.feature_names_in_, adata.var_names)  # names alone may be repeated
     marks = last.survives() if same_columns else adata.var_names.isin(pd.Index(last.genes_))
     return Result(tables, params, summary, fitted, {"var": {key_added: marks}})

@@ -11,14 +11,14 @@ from sklearn.base import BaseEstimator, clone
 from .._base.types import Array, Column, Record, Splitting
 from ..classify.signature import SignatureClassifier
 from ..classify.stam import StAM
-from ..evaluation import final_step, on_folds, with_steps
-from ..evaluation.models import Steps
+from ..evaluation import final_step, on_folds
 from ..get._results import Result
 from ..io.ontology import load_gene_sets
 from ..study.accuracy import stability
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
 from ._gene_ids import gene_ids_of, ids_by_name
-from ._inputs import study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, with_steps
 from ._tool import tool
 
 
@@ -51,7 +51,10 @@ def cross_validate(
     cv: Splitting = 10,
     *,
     n_repeats: int = 3,
-    preprocess: Steps = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -64,12 +67,13 @@ def cross_validate(
     ----------
     model
         Any scikit-learn classifier or Pipeline; by default ``SignatureClassifier()``.
-    groups
-        A column of ``obs``, such as the patient. A group is never on both sides of a fold, inner folds included.
+    groups, batch, covariates, classes
+        As in :func:`rank_genes`. A subject is never on both sides of a fold, inner folds included, and the effects of
+        batch and covariates are learnt in each fold. A class with fewer than three subjects is left out.
     cv, n_repeats
         A number of folds, repeated; or a splitter or (train, test) pairs over the labelled samples, used once.
     preprocess
-        A step from ``gs.pp`` or a list of steps, refitted in each fold.
+        As in :func:`rank_genes`, and refitted in each fold. ``"auto"`` leaves the scale to a Pipeline that changes it.
 
     Notes
     -----
@@ -95,8 +99,9 @@ def cross_validate(
     >>> gs.get.summary(adata, "cross_validate")["above_chance"]
     True
     """
-    study = study_of(adata, groupby, layer, groups)
-    given = with_steps(preprocess, SignatureClassifier(random_state=random_state) if model is None else model)
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
+    model = SignatureClassifier(random_state=random_state) if model is None else model
+    given, summary = with_steps(preprocess, model, study)
     model, sizes = given, []
     if isinstance(last := final_step(given), SignatureClassifier):
         sizes = default_sizes(given, adata.n_vars)
@@ -108,7 +113,7 @@ def cross_validate(
 
     calls, n_repeats = unseen.calls, unseen.calls["repeat"].nunique()
     tables = {"calls": calls} | unseen.tables
-    summary = study.summary | {"n_folds": calls["fold"].nunique(), "n_repeats": n_repeats} | unseen.figures
+    summary |= study.summary | {"n_folds": calls["fold"].nunique(), "n_repeats": n_repeats} | unseen.figures
     if sizes:
         tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | error_by_size(unseen, "cv"))
     frequency = None
@@ -122,13 +127,7 @@ def cross_validate(
         "var": {f"{key_added}_frequency": frequency},
     }
 
-    params = {
-        "groupby": groupby,
-        "model": " ".join(repr(given).split()),
-        "groups": groups if groups is None or isinstance(groups, str) else "custom",
-        "cv": cv if isinstance(cv, Integral) else "custom",
-        "n_repeats": n_repeats,
-        "layer": layer,
-        "random_state": random_state,
-    }
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
+    params |= {"model": " ".join(repr(given).split()), "cv": cv if isinstance(cv, Integral) else "custom"}
+    params |= {"n_repeats": n_repeats, "random_state": random_state}
     return Result(tables, params, summary, columns=columns)

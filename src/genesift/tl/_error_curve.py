@@ -11,10 +11,11 @@ from sklearn.base import BaseEstimator, clone
 from .._base.errors import InputError, check_count
 from .._base.types import Array, Column, Matrix, Record, Splitting
 from ..classify.signature import CURVE_SIZES, SignatureClassifier
-from ..evaluation import Evaluation, final_step, fit_model, on_folds, on_test, with_steps
-from ..evaluation.models import Steps
+from ..evaluation import Evaluation, final_step, fit_model, on_folds, on_test
 from ..get._results import Result
-from ._inputs import new_study, study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, with_steps
+from ._subjects import independent_study
 from ._tool import tool
 
 
@@ -60,7 +61,10 @@ def error_curve(
     sizes: Iterable[int] = range(1, 151),
     test: AnnData | None = None,
     n_repeats: int = 1,
-    preprocess: Steps = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -83,8 +87,10 @@ def error_curve(
     >>> gs.get.table(train, "error_curve").columns.tolist()
     ['n_genes', 'test_errors', 'test_error', 'test_balanced_error']
     """
-    study = study_of(adata, groupby, layer, groups)
-    given = with_steps(preprocess, SignatureClassifier(random_state=random_state) if model is None else model)
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
+    model = SignatureClassifier(random_state=random_state) if model is None else model
+    given, summary = with_steps(preprocess, model, study)
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
     if not isinstance(final_step(given), SignatureClassifier):
         raise InputError("model has no number of genes to vary. Give a gs.SignatureClassifier, alone or in a Pipeline.")
     columns: Record = {"n_genes": sorted({min(check_count("A size", size), adata.n_vars) for size in sizes})}
@@ -93,12 +99,13 @@ def error_curve(
         folds = study.outer_folds(cv, n_repeats, random_state)
         columns |= error_by_size(on_folds(model, study, folds, n_jobs, staged_calls), "cv")
     if test is not None:
-        unseen = on_test(fit_model(model, study), new_study(test, groupby, layer, study.outcome), staged_calls)
-        columns |= error_by_size(unseen, "test")
+        fitted = fit_model(model, study)
+        if (new := independent_study(test, adata, study, fitted, params)) is not None:
+            columns |= error_by_size(on_test(fitted, new, staged_calls), "test")
     if len(columns) == 1:
         raise InputError(f"There is nothing to measure errors on. Give cv, or a test set with labels in {groupby!r}.")
 
-    params: Record = {"groupby": groupby, "model": " ".join(repr(given).split()), "layer": layer}
+    params["model"] = " ".join(repr(given).split())
     params |= {"cv": cv if cv is None or isinstance(cv, Integral) else "custom"}
     params |= {"n_repeats": n_repeats, "random_state": random_state}
-    return Result({"error_curve": pd.DataFrame(columns)}, params, study.summary)
+    return Result({"error_curve": pd.DataFrame(columns)}, params, summary)

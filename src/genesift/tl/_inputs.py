@@ -1,14 +1,22 @@
 """Take studies and columns out of an AnnData."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._base.errors import check_choice
+from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
-from .._base.types import Column
+from .._base.types import Column, Record
 from ..get._data import expression
 from ..study import Classes, Design, Study
-from ..study.study import Given
+from ..study.design import subject_codes
+
+#: One name or several; None for none.
+Names: TypeAlias = str | Sequence[str] | None
 
 
 def column(frame: pd.DataFrame, name: str, what: str = "sample column") -> pd.Series:
@@ -17,18 +25,78 @@ def column(frame: pd.DataFrame, name: str, what: str = "sample column") -> pd.Se
     return frame[name]
 
 
-def study_of(adata: AnnData, groupby: str, layer: str | None = None, groups: Column = None) -> Study[Classes]:
-    """The labelled samples. ``groups`` is a column of ``obs``, or one value for each sample."""
-    values = expression(adata, layer)
-    outcome = Classes.of(column(adata.obs, groupby), f"Column {groupby!r}")
+def listed(values: Column) -> list[str]:
+    """None, one value or several, as a list."""
+    return [] if values is None else list(values) if np.ndim(values) else [values]
+
+
+def _outcome(adata: AnnData, groupby: str, classes: Column) -> Classes:
+    outcome = Classes.read(column(adata.obs, groupby), f"Column {groupby!r}")
     if outcome.n_unlabelled:
         logger.info("Left out %d of %d samples that have no %r.", outcome.n_unlabelled, adata.n_obs, groupby)
-    design = Design.of(adata.n_obs, column(adata.obs, groups) if isinstance(groups, str) else groups)
-    return Study.of(values, outcome, design, adata.obs_names).labelled()
+    if classes is None:
+        return outcome
+    kept = pd.unique(np.array([outcome.position(name, f"class of {groupby!r}:") for name in listed(classes)]))
+    if len(kept) < 2:
+        raise InputError(f"classes is {classes!r}. Give at least two, the reference first.")
+    return outcome.keeping(kept)
 
 
-def new_study(adata: AnnData, groupby: str | None, layer: str | None, trained: Given) -> Study[Given]:
-    """All samples of other data, with such labels as they have in the terms of the training outcome."""
-    values = expression(adata, layer)
-    outcome = trained.of_new(adata.obs[groupby] if groupby in adata.obs else [None] * adata.n_obs)
-    return Study.of(values, outcome, samples=adata.obs_names)
+def _without_rare(study: Study[Classes], least: int) -> Study[Classes]:
+    """Leave out the classes with fewer subjects, as long as two others remain."""
+    labels = study.outcome
+    rare = labels.sizes(study.units) < least
+    if not rare.any() or (~rare).sum() < 2:
+        return study
+    names = study.samples[rare[labels.codes]]
+    warn(
+        f"Left out {len(names):,} sample(s), {listing(names)}: class {listing(labels.classes[rare])} has fewer than "
+        f"{least} subjects, too few to {'estimate accuracy' if least > 2 else 'test'}."
+    )
+    design = replace(study.design, summary=study.design.summary | {"left_out": names.tolist()})
+    return replace(study, outcome=labels.without(rare), design=design).labelled()
+
+
+def study_of(
+    adata: AnnData,
+    groupby: str,
+    layer: str | None = None,
+    groups: Column = False,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    *,
+    for_folds: bool = False,
+) -> Study[Classes]:
+    """The samples to analyse, with their design. With ``groups=None``, related samples are sought.
+
+    A study ``for_folds`` needs three subjects in a class, and counts even a single near copy.
+    """
+    from ..stats.audit import confounders
+    from ..stats.relatives import TECHNICAL
+    from ._subjects import with_relatives
+
+    study = Study.of(expression(adata, layer), _outcome(adata, groupby, classes), samples=adata.obs_names)
+    if groups is not None and groups is not False:
+        values = column(adata.obs, groups) if isinstance(groups, str) else groups
+        named = {"groups": groups if isinstance(groups, str) else "custom"}
+        study = replace(study, design=Design(subject_codes(values, adata.n_obs), summary=named))
+    study = study.labelled()
+    adjusters = {name: column(adata.obs, name).iloc[study.rows] for name in [*listed(batch), *listed(covariates)]}
+    if groups is not False and len(study.outcome.classes) > 1:
+        others = adata.obs.drop(columns=[groupby, *adjusters]).iloc[study.rows]
+        study = with_relatives(study, others if groups is None else None, for_folds)
+    batches = None if batch is None else adjusters.pop(batch)
+    study = _without_rare(replace(study, design=study.design.adjusted_for(batches, adjusters)), 3 if for_folds else 2)
+    study.outcome.checked(f"Column {groupby!r}")
+    study.design.check_whole()
+    unheeded = [name for name in adata.obs if TECHNICAL.search(str(name)) and name not in (groupby, batch, *adjusters)]
+    for finding in confounders(study, adata.obs[unheeded].iloc[study.rows]) if unheeded else ():
+        warn(finding.message)
+    return study
+
+
+def design_params(study: Study[Classes], groupby: str, layer: str | None, classes: Column) -> Record:
+    """The parameters that every tool with an outcome records."""
+    named = {name: study.design.summary.get(name) for name in ("groups", "batch", "covariates")}
+    return {"groupby": groupby, "layer": layer, "classes": listed(classes) or None} | named

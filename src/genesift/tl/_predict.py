@@ -12,7 +12,8 @@ from ..evaluation import final_step, on_test, prepared
 from ..get._results import Result
 from ..io.models import load_model
 from ..study import Classes
-from ._inputs import column, new_study
+from ._inputs import column
+from ._subjects import new_study
 from ._symptoms import driver_table, stored_nodes
 from ._tool import tool
 
@@ -74,8 +75,8 @@ def predict(
         raise InputError(f"This {type(last).__name__} is not a fitted classifier. Call fit first.")
     if key_added == groupby:
         raise InputError(f"key_added is {key_added!r}, which would overwrite the labels. Choose another name.")
-    study = new_study(adata, groupby, layer, Classes.of_model(last))
-    study = study.with_values(prepared(model, study.named))
+    study = new_study(adata, groupby, layer, Classes.of_model(last), model)
+    study = study.with_values(prepared(model, study.named, study.design))
     unseen = on_test(last, study)
     calls = unseen.by_sample
     tables = {"calls": calls.drop(columns="label") if groupby is None else calls} | unseen.tables

@@ -9,13 +9,14 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice
-from .._base.types import Record
+from .._base.types import Column, Record
 from ..get._results import Result
-from ..selection import Options, Problem, method_names, rank
+from ..selection import Options, Problem, Ranking, method_names, rank
 from ..selection.fusion import overlap
-from ..stats.testing import fdr
+from ..stats.gene_test import GeneTest
 from ..study import Classes, Study
-from ._inputs import study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, units_of
 from ._tool import tool
 
 
@@ -25,28 +26,68 @@ def _problem(study: Study[Classes], options: Record) -> Problem:
     return Problem(study, Options(**options))
 
 
+def _gene_table(problem: Problem, fused: Ranking, rankings: dict[str, Ranking], test: GeneTest) -> pd.DataFrame:
+    moments, classes = problem.moments, problem.study.outcome.classes
+    means = np.where(moments.count > 0, moments.mean, np.nan)
+    columns: Record = {"fusion_rank": fused.ranks, "fusion_score": fused.scores}
+    columns |= {name: values.to_numpy() for name, values in test.table.items()}
+    columns["highest_in"] = pd.Categorical.from_codes(np.fmax(means, -np.inf).argmax(axis=0), classes)
+    columns |= {f"mean_{name}": values for name, values in zip(classes, means, strict=True)}
+    for name, ranking in rankings.items():
+        columns |= {f"{name}_score": ranking.scores, f"{name}_rank": ranking.ranks}
+        if ranking.p_values:
+            p = ranking.p_values()
+            columns |= {f"{name}_p_value": p, f"{name}_q_value": test.guarded(p)}
+    order = fused.order if len(fused.order) == len(fused.scores) else np.argsort(fused.ranks, kind="stable")
+    genes = pd.Index(problem.study.genes)[order].rename("gene")
+    return pd.DataFrame({name: values[order] for name, values in columns.items()}, genes, copy=False)
+
+
 @tool("the ranking", "Ranking the genes")
 def rank_genes(
     adata: AnnData,
     groupby: str,
     methods: str | Sequence[str] = "fusion",
     *,
+    groups: Column = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     key_added: str = "rank_genes",
     copy: bool = False,
     **options: Any,
 ) -> Result:
-    """Rank the genes by one or more selectors, and fuse their rankings.
+    """Test every gene, rank the genes by one or more selectors, and fuse their rankings.
 
     ``methods`` is a name, a list, ``"fusion"`` (eight selectors) or ``"all"`` (eleven). The names and
     ``options`` are those of :class:`~genesift.GeneSelector`. Samples without a label are left out and counted.
 
+    Parameters
+    ----------
+    groups
+        The subject (patient, donor, animal): a column of ``obs``, or a value for each sample. By default, a column that
+        looks like the subject, and samples with nearly the same values, are found. False takes each sample for one.
+    batch, covariates
+        A column, and a list of columns, to allow for. The selectors see the values without their effects.
+    classes
+        The labels to keep. The first is the reference, which by default is the first category.
+    preprocess
+        ``"auto"`` corrects counts for depth and takes logarithms of raw values; ``"counts"`` or ``"intensities"``
+        settles what they are; None takes them as they are. Steps of ``gs.pp`` take the place of all that.
+
+    Notes
+    -----
     Writes ``var[f"{key_added}_rank"]`` (the fused rank) and these tables:
 
     ``genes``
-        Best first: ``fusion_rank``, ``fusion_score``, ``highest_in`` and ``mean_<class>``; for each method
-        ``<method>_score`` and ``<method>_rank``, and where it has a test ``<method>_p_value`` and ``<method>_q_value``.
-        With one method, ``fusion_rank`` is its rank.
+        Best first: ``fusion_rank`` (with one method, its rank) and ``fusion_score``. From the gene test, ``statistic``
+        (t, or F for more classes), ``p_value``, ``q_value``, ``log_fc`` against the reference, ``log_fc_low``,
+        ``log_fc_high``, and limma's ``model_p_value``; with more classes ``log_fc`` is the largest of the
+        ``log_fc_<class>``. Then ``highest_in`` and ``mean_<class>``; for each method ``<method>_score`` and
+        ``<method>_rank``, and where it has a test its textbook ``<method>_p_value``, and a ``<method>_q_value`` for
+        passing both that and the gene test.
     ``overlap``
         How many genes each pair of methods shares among its best 100.
 
@@ -57,26 +98,19 @@ def rank_genes(
     >>> gs.get.table(adata, "rank_genes")["fusion_rank"].head(3).tolist()
     [1, 2, 3]
     """
-    study = study_of(adata, groupby, layer)
-    problem = _problem(study, options)
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes)
+    units, _ = units_of(study, preprocess), method_names(methods)
+    problem = _problem(units.for_selectors(), options)
     fused, rankings = rank(problem, methods)
-    ranks, moments = fused.ranks, problem.moments
-    order = fused.order if len(fused.order) == len(ranks) else np.argsort(ranks, kind="stable")
-    means = np.where(moments.count > 0, moments.mean, np.nan).take(order, axis=1)
-    columns: Record = {"fusion_rank": ranks[order], "fusion_score": fused.scores[order]}
-    columns["highest_in"] = pd.Categorical.from_codes(np.fmax(means, -np.inf).argmax(axis=0), study.outcome.classes)
-    columns |= {f"mean_{name}": values for name, values in zip(study.outcome.classes, means, strict=True)}
-    for name, ranking in rankings.items():
-        columns |= {f"{name}_score": ranking.scores[order], f"{name}_rank": ranking.ranks[order]}
-        if ranking.p_values:
-            p = ranking.p_values()[order]
-            columns |= {f"{name}_p_value": p, f"{name}_q_value": fdr(p)}
-    tables = {
-        "genes": pd.DataFrame(columns, index=adata.var_names[order].rename("gene"), copy=False),
-        "overlap": overlap(rankings, problem.options.list_length),
-    }
-    params = {"groupby": groupby, "methods": list(rankings), "layer": layer} | asdict(problem.options)
-    summary = study.summary | {"n_genes": adata.n_vars}
+    test = units.test(problem.options.random_state, problem.moments if problem.study is units.tested else None)
+    table = _gene_table(problem, fused, rankings, test)
+    tables = {"genes": table, "overlap": overlap(rankings, problem.options.list_length)}
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
+    params |= {"methods": list(rankings)} | asdict(problem.options)
+    ranks = fused.ranks
+    if not adata.var_names.equals(problem.study.genes):  # a step has dropped or merged genes
+        ranks = table["fusion_rank"].groupby(level=0).min().reindex(adata.var_names).to_numpy()
+    summary = units.summary | test.summary | {"n_genes": len(table)}
     return Result(tables, params, summary, columns={"var": {f"{key_added}_rank": ranks}})
 
 
@@ -88,6 +122,11 @@ def cluster_purity(
     *,
     max_genes: int = 100,
     n_shuffles: int = 10,
+    groups: Column = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     n_jobs: int | None = None,
     key_added: str = "cluster_purity",
@@ -98,6 +137,7 @@ def cluster_purity(
 
     Purity is measured on the samples that chose the genes, so it is high even without signal: compare it with the
     curve from shuffled labels, for which the genes are selected anew. Above 2,000 samples it uses a seeded subsample.
+    The design's options are those of :func:`rank_genes`.
 
     Writes the table ``purity`` (``n_genes``, ``purity``, ``shuffled_purity``, ``shuffled_min``, ``shuffled_max``),
     and the smallest number with the best purity as ``n_genes`` in the summary.
@@ -111,8 +151,9 @@ def cluster_purity(
     """
     from ..clusters.purity import purity_curves
 
-    study = study_of(adata, groupby, layer)
-    problem, names = _problem(study, options), method_names(methods)
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes)
+    units = units_of(study, preprocess)
+    problem, names = _problem(units.for_selectors(), options), method_names(methods)
     curve, shuffled = purity_curves(problem, names, max_genes, n_shuffles, n_jobs)
     null = pd.DataFrame(shuffled)
     table = pd.DataFrame({"n_genes": np.arange(1, len(curve) + 1), "purity": curve})
@@ -122,5 +163,6 @@ def cluster_purity(
         raise InputError("Stepwise regression entered no gene, so there is nothing to cluster. Use another method.")
     best = table.loc[table["purity"].idxmax()]
     summary = {"n_genes": int(best["n_genes"]), "purity": best["purity"], "shuffled_purity": best["shuffled_purity"]}
-    params = {"groupby": groupby, "methods": names, "layer": layer, "max_genes": max_genes, "n_shuffles": n_shuffles}
-    return Result({"purity": table}, params | asdict(problem.options), study.summary | summary)
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
+    params |= {"methods": names, "max_genes": max_genes, "n_shuffles": n_shuffles}
+    return Result({"purity": table}, params | asdict(problem.options), units.summary | summary)

@@ -9,12 +9,13 @@ from anndata import AnnData
 
 from .._base.types import Column
 from ..classify.signature import SignatureClassifier
-from ..evaluation import final_step, fit_model, on_test, selected_genes, with_steps
-from ..evaluation.models import Steps
+from ..evaluation import final_step, fit_model, on_test, selected_genes
 from ..get._results import Result
 from ..selection import GeneSelector
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
-from ._inputs import new_study, study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, with_steps
+from ._subjects import independent_study
 from ._tool import tool
 
 
@@ -28,7 +29,10 @@ def fit_signature(
     *,
     groups: Column = None,
     test: AnnData | None = None,
-    preprocess: Steps = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     key_added: str = "fit_signature",
     copy: bool = False,
@@ -36,7 +40,7 @@ def fit_signature(
 ) -> Result:
     """Fit a :class:`~genesift.SignatureClassifier`, which takes ``options``, to all labelled samples.
 
-    ``test`` is an independent AnnData to call and score; ``groups`` and ``preprocess`` are as in
+    ``test`` is an independent AnnData to call and score; the design and ``preprocess`` are as in
     :func:`cross_validate`, which estimates the accuracy where there is no test set.
 
     Writes the model (``gs.get.model``), the boolean ``var[key_added]``, and these tables:
@@ -56,28 +60,28 @@ def fit_signature(
     >>> gs.get.summary(train, "fit_signature")["test_n_samples"]
     64
     """
-    study = study_of(adata, groupby, layer, groups)
+    study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
     given = SignatureClassifier(selector, classifier, n_genes).set_params(**options)
-    model, sizes = with_steps(preprocess, given), default_sizes(given, adata.n_vars)
+    (model, summary), sizes = with_steps(preprocess, given, study), default_sizes(given, adata.n_vars)
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
     model = fit_model(model if test is None else with_curve(model, sizes), study)
-    fitted, classes = final_step(model), study.outcome.classes
+    fitted, labels = final_step(model), study.outcome.classes
 
     names = selected_genes(model, adata.var_names.to_numpy(dtype=object))
     genes = pd.DataFrame({"rank": np.arange(1, fitted.n_genes_ + 1)}, index=pd.Index(names, name="gene"))
     if classifier != "svm_rbf":
-        genes[["weight"] if len(classes) == 2 else [f"weight_{name}" for name in classes]] = fitted.weights_.T
-    tables, summary = {"genes": genes}, study.summary | {"n_genes": fitted.n_genes_, "C": fitted.C_}
-    if test is not None:
-        unseen = on_test(model, new_study(test, groupby, layer, study.outcome), staged_calls)
+        genes[["weight"] if len(labels) == 2 else [f"weight_{name}" for name in labels]] = fitted.weights_.T
+    tables, summary = {"genes": genes}, summary | {"n_genes": fitted.n_genes_, "C": fitted.C_}
+    if (new := independent_study(test, adata, study, model, params)) is not None:
+        unseen = on_test(model, new, staged_calls)
         n_known = unseen.figures.get("n_unseen", 0)
-        figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": test.n_obs - n_known}
+        figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": len(new) - n_known}
         tables |= {"test": unseen.by_sample} | {f"test_{name}": table for name, table in unseen.tables.items()}
         summary |= {f"test_{name}": value for name, value in figures.items()}
         if curve := error_by_size(unseen, "test"):
             tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | curve)
 
-    params = {"groupby": groupby, "layer": layer, "groups": groups if isinstance(groups, str) else None}
-    params |= given.get_params(deep=False) | {"preprocess": None if preprocess is None else repr(preprocess)}
+    params |= given.get_params(deep=False)
     by_position = np.isin(np.arange(adata.n_vars), fitted.columns_[: fitted.n_genes_])  # names may repeat
     marks = by_position if fitted.n_features_in_ == adata.n_vars else adata.var_names.isin(genes.index)
     return Result(tables, params, summary, model, {"var": {key_added: marks}})

@@ -12,14 +12,14 @@ from sklearn.base import BaseEstimator, clone
 from .._base.types import Column, Floats, Matrix, Splitting
 from ..classify.stam import StAM
 from ..classify.symptom_tables import node_accuracy, stratify
-from ..evaluation import Evaluation, final_step, fit_model, on_test, prepared, with_steps
-from ..evaluation.models import Steps
-from ..get._data import expression
+from ..evaluation import Evaluation, final_step, fit_model, on_test, prepared
 from ..get._results import Result, safe_key
 from ..io.ontology import Annotations, load_gene_sets
 from ..study import Classes, Study
 from ._gene_ids import gene_ids_of, ids_by_name
-from ._inputs import new_study, study_of
+from ._inputs import Names, design_params, study_of
+from ._preprocess import Preprocess, described, with_steps
+from ._subjects import independent_study, new_study
 from ._symptoms import driver_table, stored_nodes
 from ._tool import tool
 from ._unseen import in_outer_folds
@@ -85,7 +85,10 @@ def stam(
     groups: Column = None,
     test: AnnData | None = None,
     outer_cv: Splitting = 10,
-    preprocess: Steps = None,
+    batch: str | None = None,
+    covariates: Names = None,
+    classes: Column = None,
+    preprocess: Preprocess = "auto",
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -105,13 +108,11 @@ def stam(
     gene_ids
         A column of ``var``, or one id for each gene. The default is whichever of ``var_names`` and the columns
         of ``var`` matches the most genes.
-    groups
-        A column of ``obs``, such as the patient, whose samples stay together in all folds.
+    groups, batch, covariates, classes, preprocess
+        As in :func:`cross_validate`. The steps are saved in the model.
     test, outer_cv
         Accuracy, sensitivity and specificity come from the test set, or else from outer folds, which are the first
         repeat of :func:`cross_validate`'s. ``outer_cv=None`` skips them.
-    preprocess
-        A ``gs.pp`` step or a list of them, refitted in each outer fold and saved in the model.
 
     Returns
     -------
@@ -128,27 +129,32 @@ def stam(
     >>> bool(symptoms["specificity"].min() > 0.9), gs.get.summary(adata, "stam")["gene_ids"]
     (True, 'entrez')
     """
-    study, go = study_of(adata, groupby, layer, groups), load_gene_sets(ontology)
+    study, go = (
+        study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True),
+        load_gene_sets(ontology),
+    )
     source, ids = gene_ids_of(adata, go, gene_ids)
-    ids = np.asarray(ids, object) if preprocess is None else ids_by_name(adata, ids)
+    same_columns = preprocess is None or isinstance(preprocess, str)
+    ids = np.asarray(ids, object) if same_columns else ids_by_name(adata, ids)
     study = replace(study, outcome=study.outcome.against_rest(positive))
-    model = with_steps(preprocess, StAM(go, positive, ids, random_state=random_state, **options))
+    model, summary = with_steps(preprocess, StAM(go, positive, ids, random_state=random_state, **options), study)
+    params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
     fitted = fit_model(model, study)
     last = final_step(fitted)
 
-    parts = [adata] if test is None else [adata, test]
-    values = [prepared(fitted, expression(part, layer)) for part in parts]
-    names = pd.Index(np.concatenate([part.obs_names for part in parts]), name="sample")
+    new = independent_study(test, adata, study, fitted, params)
+    parts = [new_study(adata, None, layer, study.outcome, fitted), *([] if new is None else [new])]
+    values = [prepared(fitted, part.named, part.design) for part in parts]
+    names = pd.Index(np.concatenate([part.samples for part in parts]), name="sample")
     nodes = stored_nodes(last, len(names))
     probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
     codes, origin = np.full(len(names), -1), np.full(len(names), "unlabelled", object)
     codes[study.rows], origin[study.rows] = study.outcome.codes, "training"
-    if test is None:
+    if new is None:
         unseen = _in_outer_folds(model, last, study, nodes, outer_cv, n_jobs)
         if unseen is not None:
             probabilities[study.rows[unseen.rows]], origin[study.rows[unseen.rows]] = unseen.readings, "outer fold"
     else:
-        new = new_study(test, groupby, layer, study.outcome)
         unseen = replace(on_test(fitted, new), readings=probabilities[adata.n_obs :])
         codes[adata.n_obs :], origin[adata.n_obs :] = new.outcome.codes, "test"
 
@@ -168,21 +174,14 @@ def stam(
         "strata": strata,
         "drivers": driver_table(last, values, names).drop(columns="genes"),
     }
-    summary = study.summary | last.ontology_summary_
+    summary |= last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}
     summary["p_value"] = last.roots_["p_value"].min()
     if unseen is not None:
         tables["calls"] = unseen.calls
         summary |= unseen.figures
-    params = last.get_params(deep=False) | {
-        "groupby": groupby,
-        "ontology": repr(go),
-        "gene_ids": source,
-        "groups": groups if isinstance(groups, str) else None,
-        "outer_cv": outer_cv if test is None else None,
-        "preprocess": None if preprocess is None else str(preprocess),
-        "layer": layer,
-    }
+    params |= last.get_params(deep=False) | {"ontology": repr(go), "gene_ids": source}
+    params["outer_cv"] = outer_cv if new is None else None
     own, samples = table[last.symptoms_.index].iloc[: adata.n_obs], samples.iloc[: adata.n_obs]
     own = own.rename(columns=safe_key).rename_axis(columns=None).set_axis(adata.obs_names)
     titles = samples["label"].astype(str) + " " + samples["stratum"].astype(str)

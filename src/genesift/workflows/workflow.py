@@ -42,6 +42,18 @@ def checked_gene_sets(
     return None if source is None else gene_sets
 
 
+def add_scaled_layer(adata: AnnData, layer: str | None, kind: str | None = None) -> tuple[str | None, str]:
+    """Scale raw values into the layer ``SCALED``. Return the layer that has a log scale, and what was done."""
+    from ..pp import AutoScale
+
+    values = as_matrix(get.expression(adata, layer))
+    step = AutoScale(kind).fit(values)
+    if step.kind_ == "unchanged":
+        return layer, step.description_
+    adata.layers[SCALED] = in_memory(step.transform(values))
+    return SCALED, step.description_
+
+
 class Workflow:
     """One run of a list of tools on an AnnData."""
 
@@ -69,15 +81,9 @@ class Workflow:
 
     def scale(self, layer: str | None) -> str | None:
         """The layer with the values on a log scale, which is new if they were raw."""
-        from ..pp import AutoScale
-
-        values = as_matrix(get.expression(self.adata, layer))
-        step = AutoScale().fit(values)
-        self.remark(step.description_)
-        if step.kind_ == "unchanged":
-            return layer
-        self.adata.layers[SCALED] = in_memory(step.transform(values))
-        return SCALED
+        layer, description = add_scaled_layer(self.adata, layer)
+        self.remark(description)
+        return layer
 
     def wants(self, analysis: str) -> bool:
         return not self.only or analysis in self.only
@@ -102,8 +108,11 @@ class Workflow:
         except InputError as error:
             if analysis in self.only or isinstance(error, WrongSetting):
                 raise
-            self.skipped[declared(tool).title] = str(error)
-            warn(f"Skipped {declared(tool).title}. {error}")
+            self.skip(declared(tool).title, error)
+
+    def skip(self, title: str, error: InputError) -> None:
+        self.skipped[title] = str(error)
+        warn(f"Skipped {title}. {error}")
 
     def finish(self) -> None:
         """Leave the notes for the report."""

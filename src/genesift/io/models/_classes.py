@@ -18,6 +18,7 @@ CLASSES = {
     "VariationFilter": "genesift.pp.steps.VariationFilter",
     "Impute": "genesift.pp.steps.Impute",
     "CollapseProbes": "genesift.pp.steps.CollapseProbes",
+    "RemoveEffects": "genesift.stats.adjust.RemoveEffects",
     "Scale": "genesift.stats.scale.Scale",
 }
 

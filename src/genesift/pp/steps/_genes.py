@@ -61,13 +61,17 @@ class VariationFilter(GeneSubset):
         self.max_missing = max_missing
         self.n_top = n_top
 
+    @property
+    def expects_raw_values(self) -> bool:
+        return self.min_fold is not None or self.min_range is not None
+
     def fit(self, X: Matrix, y: Column = None) -> Self:
         """Choose the genes."""
         X = self._learn_input(X)
         moments = class_moments(X)
         sd = np.sqrt(moments.variance[0])
         keep = (sd > self.min_sd) & (X.shape[0] - moments.count[0] <= self.max_missing * X.shape[0])
-        if self.min_fold is not None or self.min_range is not None:
+        if self.expects_raw_values:
             low, high = _extremes(X)
             keep &= high - low > (self.min_range or 0)
             if self.min_fold is not None:

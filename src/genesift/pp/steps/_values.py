@@ -4,11 +4,12 @@ from typing import Self
 
 import numpy as np
 
-from ..._base.errors import check_choice
+from ..._base.errors import InputError, check_choice
 from ..._base.types import Column, Floats, Matrix
 from ...stats import transforms
 from ...stats.estimator import GeneTransformer
 from ...stats.moments import class_moments
+from ...stats.raw import RawValues
 from ...study.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows, row_blocks, stored_values
 
 
@@ -16,6 +17,8 @@ class _ValueStep(GeneTransformer):
     """A change to each sample's values. New data may hold any genes, unless ``_needs_all_genes``."""
 
     _needs_all_genes = False
+    #: A Pipeline with such a step sees to the scale itself, so the tools do not.
+    expects_raw_values = True
 
     def _change(self, X: Matrix) -> Matrix:
         raise NotImplementedError
@@ -87,22 +90,30 @@ class LogCPM(_ValueStep):
         return transforms.depth_logged(X, self.target)
 
 
-def _share_of_zeros(X: Matrix) -> float:
-    return 1 - sum(np.count_nonzero(stored_values(block)) for _, block in row_blocks(X)) / X.shape[0] / X.shape[1]
-
-
 def _noise(X: Matrix) -> float:
     """The median size of the negative values."""
     blocks = (stored_values(block) for _, block in row_blocks(X))
     return float(-np.median(np.concatenate([values[values < 0] for values in blocks])))
 
 
-class AutoScale(_ValueStep):
-    """Bring raw data to a log scale, as the command line does, and leave logged data alone.
+def _least_floor(X: Matrix, raw: RawValues) -> float:
+    """At most 1: below all values, or where there are zeros, among the smallest of the others."""
+    least = float(np.fmin.reduce(X if isinstance(X, np.ndarray) else raw.samples, axis=None))
+    if least <= 0 and len(raw.positive):
+        least = float(np.quantile(raw.positive, 0.005))
+    return least if 0 < least < 1 else 1.0
 
-    Counts (whole numbers, or large values with many zeros, none negative) are scaled to the median depth of the
-    training samples, at most a million, and become ``log2(1 + x)``. Other clearly unlogged intensities become
-    ``log2(max(x, floor))``; the floor is the median size of the negative values, which are pure noise, and at least 1.
+
+class AutoScale(_ValueStep):
+    """Bring raw data to a log scale, as the tools do, and leave logged data and percentages alone.
+
+    Counts, whole or estimated, are scaled to the median depth of the training samples, at most a million, and become
+    ``log2(1 + x)``. Other clearly unlogged intensities become ``log2(max(x, floor))``.
+
+    Parameters
+    ----------
+    kind
+        ``"counts"`` or ``"intensities"`` to settle what the values are; by default that is judged from them.
 
     Attributes
     ----------
@@ -119,28 +130,37 @@ class AutoScale(_ValueStep):
 
     stored = (*_ValueStep.stored, "kind_", "description_", "target_", "floor_")
 
+    def __init__(self, kind: str | None = None) -> None:
+        self.kind = kind
+
     @property
     def _needs_all_genes(self) -> bool:  # type: ignore[override]
         return self.kind_ == "counts"
 
     def fit(self, X: Matrix, y: Column = None) -> Self:
         """Decide what scale ``X`` is on."""
+        check_choice("kind", self.kind, [None, "counts", "intensities"])
         X = self._learn_input(X)
         self.kind_, self.description_ = "unchanged", "The values look logged or normalised: used as they are."
         self.target_ = self.floor_ = np.nan
-        if not (self.input_scale_.counts or self.input_scale_.unlogged):
+        if not (self.kind or self.input_scale_.counts or self.input_scale_.unlogged):
             return self
         totals = [transforms.depths(block) for _, block in row_blocks(X)]
-        depths = [part for part in totals if part is not None]
+        depths, raw = [part for part in totals if part is not None], RawValues.of(X)
         negative = len(depths) < len(totals)
-        if not negative and (self.input_scale_.whole or _share_of_zeros(X) > 0.05):
+        self.kind_ = self.kind or raw.kind(self.input_scale_, negative)
+        if self.kind_ == "counts":
+            if negative or not len(raw.positive):
+                raise InputError("X holds negative values, or only zeros, so it is not counts. Leave the kind open.")
             found = np.concatenate(depths)
-            self.kind_, self.target_ = "counts", float(min(np.median(found[found > 0]), 1e6))
+            self.target_ = float(min(np.median(found[found > 0]), 1e6))
+            if raw.are_rates:  # so that adding 1 does not flatten those below it
+                self.target_ /= float(np.quantile(raw.positive, 0.1))
             self.description_ = (
                 f"The values look like counts: each sample scaled to a total of {self.target_:,.0f}, then log2(1 + x)."
             )
-        else:
-            self.kind_, self.floor_ = "intensities", max(_noise(X), 1.0) if negative else 1.0
+        elif self.kind_ == "intensities":
+            self.floor_ = max(_noise(X), 1.0) if negative else _least_floor(X, raw)
             self.description_ = (
                 f"The values look like unlogged intensities: floored at {self.floor_:.4g} and log2-transformed."
             )
@@ -171,7 +191,7 @@ class Impute(_ValueStep):
     """
 
     _needs_all_genes = True
-
+    expects_raw_values = False
     stored = (*_ValueStep.stored, "values_")
 
     def __init__(self, strategy: str = "mean") -> None:

@@ -1,10 +1,11 @@
 """The outcome of a cross-check, and how two sets of numbers are compared."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 #: Both sides work in double precision, so only rounding may differ.
 TOLERANCE = 1e-8
@@ -18,7 +19,7 @@ class Comparison(NamedTuple):
     n_compared: int
 
 
-def compare(quantity: str, ours: Any, theirs: Any, tolerance: float = TOLERANCE) -> Comparison:
+def compare(quantity: str, ours: ArrayLike, theirs: ArrayLike, tolerance: float = TOLERANCE) -> Comparison:
     """The largest difference, relative to R's value where that is above 1 in size.
 
     Places where R has no finite answer are left out. A NaN of ours, or another count of values, differs infinitely.
@@ -34,7 +35,12 @@ def compare(quantity: str, ours: Any, theirs: Any, tolerance: float = TOLERANCE)
     return Comparison(quantity, largest, tolerance, "pass" if largest <= tolerance else "FAIL", int(known.sum()))
 
 
-def count_mismatches(quantity: str, ours: Any, theirs: Any) -> Comparison:
+def log_p(p_values: ArrayLike) -> np.ndarray:
+    """Small p-values are compared by their logarithms."""
+    return np.log(np.maximum(p_values, 1e-300))
+
+
+def count_mismatches(quantity: str, ours: ArrayLike, theirs: ArrayLike) -> Comparison:
     """For calls and other things that must be equal: the difference is the number that are not."""
     ours, theirs = np.ravel(ours), np.ravel(theirs)
     count = float((ours != theirs).sum()) if ours.shape == theirs.shape else np.inf

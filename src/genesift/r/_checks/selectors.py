@@ -1,14 +1,12 @@
 """The selectors against limma, genefilter and base R's tests."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import check_count
-from ..._base.types import Floats, Record
-from .result import CheckResult, compare
+from ..._base.types import Record
+from .result import CheckResult, compare, log_p
 from .session import dense_data, run_in_r
 
 #: For each entry of R's result: our selector's arguments, and R's function for two classes and for more.
@@ -25,10 +23,6 @@ _PAIRS: dict[str, tuple[Record, str, str]] = {
 _ALL_GENES = ("moderated_t", "pooled_ttest")
 #: limma solves for its prior by an iteration that stops at a relative step of 1e-8.
 _LIMMA_TOLERANCE = 1e-6
-
-
-def _log(p_values: Any) -> Floats:
-    return np.log(np.maximum(p_values, 1e-300))
 
 
 def check_selectors(
@@ -81,8 +75,8 @@ def check_selectors(
         if name == "ks":  # R subtracts from 1, which loses the digits of a small p
             rows.append(compare(label.format("p"), p_values[genes], p))
         else:
-            rows.append(compare(label.format("log p"), _log(p_values[genes]), _log(p), *limit))
-    rows.append(compare("log q (p.adjust)", _log(ours["ttest"].qvalues_), _log(theirs["q"])))
+            rows.append(compare(label.format("log p"), log_p(p_values[genes]), log_p(p), *limit))
+    rows.append(compare("log q (p.adjust)", log_p(ours["ttest"].qvalues_), log_p(theirs["q"])))
 
     notes = [*data.notes, "relieff, stepwise, svm_rfe and srss have no counterpart in these packages."]
     if not testable.all():

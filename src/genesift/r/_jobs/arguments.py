@@ -35,6 +35,9 @@ def decode(node: Record, folder: Path) -> Any:
             items = [decode(item, folder) for item in node["items"].values()]
             return items if names is None and items else dict(zip(names or (), items, strict=True))
     values = _whole(node["value"] if np.ndim(node["value"]) else np.array([node["value"]]))
+    if "levels" in node and len(values) > 1:  # a factor, whose first level is the reference
+        values = pd.Categorical(values, np.atleast_1d(node["levels"]))
+        return pd.Series(values, None if names is None else pd.Index(names, dtype=object))
     if names is not None:
         return pd.Series(values, pd.Index(names, dtype=object))
     return values.tolist()[0] if len(values) == 1 else values.tolist()
@@ -74,8 +77,8 @@ def steps(given: str | list[str] | Record) -> str | list[object]:
     """Steps of ``gs.pp`` from their names, or from a named list of their options."""
     from ...pp import steps as classes
 
-    if given == "auto":
-        return "auto"
+    if given in ("auto", "counts", "intensities"):
+        return str(given)
     options = given if isinstance(given, dict) else dict.fromkeys(np.atleast_1d(given).tolist())
     for name in options:
         check_choice("preprocessing step", name, classes.__all__)

@@ -95,6 +95,8 @@ def _translate(x: AnnData, options: Record, parameters: set[str], grouping: Grou
         options["reference"] = _cluster_column(x, options["reference"], "reference", options.get("axis"))
     if isinstance(options.get("groups"), pd.Series):
         options["groups"] = one_for_each(options["groups"], x.obs_names, "groups", "sample")
+    if isinstance(options.get("batch"), list | pd.Series):
+        options["batch"] = _new_column(x.obs, options["batch"], "batch", "sample")
     if isinstance(options.get("model"), str) and "cv" in parameters:
         settings = {"random_state": options.get("random_state", 0)} | options.pop("model_options", {})
         options["model"] = _estimator(options["model"], settings)

@@ -1,11 +1,15 @@
 """Sections on the ranking of genes."""
 
+import numpy as np
+
 from ... import pl
-from ..blocks import Section, Text, picture, table
+from ..._base.types import Record
+from ..blocks import Block, Section, Text, picture, table
 from ..results import Result, section_of
-from ..words import count, percent
+from ..words import count, joined, percent
 from .shared import (
     GENE,
+    TEST,
     by_class,
     plot,
     selectors,
@@ -13,15 +17,39 @@ from .shared import (
 )
 
 
-@section_of(
-    "rank_genes",
-    "classes",
-    lambda p, s: (
-        f"Genes were ranked by {selectors(p['methods'], s)}"
-        + f", each contributing its best {p['list_length']}" * (len(p["methods"]) > 1)
-        + "."
-    ),
-)
+@section_of("audit", "classes", lambda p, s: "The samples were screened for duplicates, confounding and outliers.")
+def audit(result: Result) -> Section:
+    findings = result.table()
+    if findings.empty:
+        return Section("Checks", [Text("No duplicate, repeated subject, confounded column or outlier was found.")])
+    findings["finding"] = findings["finding"].astype(str).str.replace("_", " ")
+    return Section(
+        "Checks", [table(findings, "What could mislead", {"finding": "Finding", "message": "What it means"})]
+    )
+
+
+def _gene_test(p: Record, s: Record) -> str:
+    """The sentence on the gene test, which results of format version 1 lack."""
+    if "n_tested" not in s:
+        return ""
+    allowed = [p[name] for name in ("groups", "batch") if name in p] + list(np.atleast_1d(p.get("covariates", [])))
+    variances = (
+        "TMM factors and precision weights (Law et al. 2014)" if s["precision_weights"] else "a mean-variance trend"
+    )
+    check = f"{s['n_shuffles']} shuffles of the outcome" if s["n_shuffles"] else "each gene's skewness"
+    return (
+        f"{count(s['n_tested'], 'gene')} were tested by a linear model with moderated variances (Smyth 2004) and "
+        f"{variances}{f', allowing for {joined(allowed)}' * bool(allowed)}; p-values were raised where {check} "
+        "called for it. "
+    )
+
+
+def _ranked(p: Record, s: Record) -> str:
+    lists = f", each contributing its best {p['list_length']}" * (len(p["methods"]) > 1)
+    return f"{_gene_test(p, s)}Genes were ranked by {selectors(p['methods'], s)}{lists}."
+
+
+@section_of("rank_genes", "classes", _ranked)
 def ranking(result: Result) -> Section:
     genes, methods = result.table(), result.params["methods"]
     about = f"{count(result.summary['n_genes'], 'gene')} were ranked by {methods[0]}."
@@ -30,22 +58,38 @@ def ranking(result: Result) -> Section:
             f"{len(methods)} methods each ranked the {result.summary['n_genes']:,} genes, and their lists were fused. "
             "They look for different things, so a gene that most of them rank highly is the safer marker."
         )
-    blocks = [Text(about), plot(result, "top_genes", "The best genes.", flattering=True)]
+    blocks: list[Block] = [Text(about)]
+    if "log_fc" in genes:
+        blocks.append(plot(result, "volcano", "Every gene's change and p-value. Those in colour have q ≤ 0.05."))
+    blocks.append(plot(result, "top_genes", "The best genes.", flattering=True))
     if len(methods) > 1:
         blocks.append(plot(result, "overlap", "How far the methods agree."))
-    shown = {"groupby": result.params["groupby"], "layer": result.params.get("layer"), "flattering": True}
+    shown: Record = {"key": result.key, "flattering": True}
     captions = {"gene_expression": "The best gene in each sample.", "gene_ecdf": "Its distribution in each class."}
     blocks += [
         picture(getattr(pl, name), text, result.adata, genes.index[0], **shown) for name, text in captions.items()
     ]
     headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", **by_class(result, "mean", "Mean: {}")}
-    tested = [method for method in methods if f"{method}_q_value" in genes]
-    headings |= {f"{method}_q_value": f"q ({method})" for method in tested[:1]}
+    headings |= {"log_fc": "Log fold change", "q_value": "q"}
+    if "q_value" not in genes:
+        headings |= {name: f"q ({name.removesuffix('_q_value')})" for name in genes.filter(like="q_value").columns[:1]}
     for method in methods:
         headings |= {f"{method}_score": "Score"} if len(methods) == 1 else {f"{method}_rank": method}
     caption = "The ranking" + ", with each method's own rank" * (len(methods) > 1)
     blocks.append(table(with_symbols(result, genes[:1000]), caption, headings, n_rows=len(genes)))
     return Section("Gene ranking", blocks)
+
+
+@section_of("markers", "classes", lambda p, s: "Each class was tested against the rest by a moderated linear model.")
+def markers(result: Result) -> Section:
+    summary, rows = result.summary, result.table()
+    counts = (f"{n:,} in {name}" for name, n in zip(summary["classes"], summary["n_markers"], strict=True))
+    best = rows[(rows["q_value"] <= 0.05) & (rows["statistic"] > 0)].groupby("class", observed=True).head(50)
+    headings = {"class": "Class", **GENE, "log_fc": "Log fold change", "statistic": "t", **TEST}
+    genes = table(with_symbols(result, best.astype({"gene": object}).set_index("gene")), "Each class's best", headings)
+    return Section(
+        "Markers", [Text(f"Genes that are higher than in the rest, at q ≤ 0.05: {joined(counts, 30)}."), genes]
+    )
 
 
 @section_of(

@@ -1,0 +1,109 @@
+"""The steps that come before a method: the user's own, or a change of scale, and then the design's adjustment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+
+from .._base.errors import check_choice
+from .._base.log import logger
+from .._base.types import Record
+from ..pp.steps import AutoScale
+from ..stats.adjust import MOST_DENSE, RemoveEffects, without_effects
+from ..stats.gene_test import MOST_SHUFFLED, GeneTest, gene_test
+from ..stats.layout import Layout, layout_of
+from ..stats.moments import Moments
+from ..stats.raw import RawValues
+from ..stats.subjects import by_subject
+from ..stats.transforms import depths
+from ..study import Classes, Outcome, Study
+from ..study.matrix import Streamed, row_blocks, to_dense
+
+#: "auto", "counts" or "intensities"; a step or a list of steps; or None, to take the values as they are.
+Preprocess: TypeAlias = str | BaseEstimator | Sequence[BaseEstimator] | None
+
+
+def _own_steps(preprocess: Preprocess, study: Study[Outcome]) -> tuple[list[BaseEstimator], Record]:
+    """Unfitted steps, and what the summary says of the scale. That is settled once, so that all folds agree."""
+    if not isinstance(preprocess, str):
+        return list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess] * (preprocess is not None), {}
+    check_choice("preprocess", preprocess, ["auto", "counts", "intensities"])
+    step = AutoScale(None if preprocess == "auto" else preprocess).fit(study.X)
+    if step.kind_ != "unchanged":
+        logger.info(step.description_)
+    return [AutoScale(step.kind_)] * (step.kind_ != "unchanged"), {"scale": step.kind_, "scaling": step.description_}
+
+
+def with_steps(preprocess: Preprocess, model: BaseEstimator, study: Study[Outcome]) -> tuple[BaseEstimator, Record]:
+    """The model behind its steps, and the summary of the study and its scale."""
+    from sklearn.pipeline import make_pipeline
+
+    from ..evaluation.models import expects_raw_values
+
+    steps, scale = _own_steps(None if preprocess == "auto" and expects_raw_values(model) else preprocess, study)
+    steps += [RemoveEffects()] * (study.design.terms is not None)
+    return make_pipeline(*steps, model) if steps else model, study.summary | scale
+
+
+def scale_of(preprocess: Preprocess, study: Study[Outcome]) -> Record:
+    """What the summary says of the scale."""
+    return _own_steps(preprocess, study)[1]
+
+
+def described(preprocess: Preprocess) -> str | None:
+    """As the parameters record it."""
+    return preprocess if preprocess is None or isinstance(preprocess, str) else repr(preprocess)
+
+
+@dataclass(frozen=True)
+class Units:
+    """A study with one row for each subject and class, ready for the gene test."""
+
+    #: The values to test: bulk counts if ``counts``, else on a log scale. Then the same on a log scale.
+    tested: Study[Classes]
+    logged: Study[Classes]
+    counts: bool
+    layout: Layout
+    summary: Record
+
+    def test(self, random_state: int | None, by_class: Moments | None = None) -> GeneTest:
+        return gene_test(self.tested, self.layout, self.counts, random_state, by_class)
+
+    def of_outcome(self, outcome: Classes) -> "Units":
+        """The same rows with another outcome."""
+        tested, logged = replace(self.tested, outcome=outcome), replace(self.logged, outcome=outcome)
+        return replace(self, tested=tested, logged=logged, layout=layout_of(replace(tested, X=logged.X)))
+
+    def for_selectors(self) -> Study[Classes]:
+        """The logged values, without the effects of subjects, batch and covariates."""
+        study = self.logged
+        if study.design.terms is None and not self.layout.correlation:
+            return study
+        if not isinstance(study.X, np.ndarray) and np.prod(study.X.shape) > MOST_DENSE and not self.layout.correlation:
+            return replace(study, X=without_effects(study).X)
+        layout = self.layout if self.tested.design is study.design else layout_of(study)
+        return replace(study, X=layout.without_nuisance(to_dense(study.X)))
+
+
+def units_of(study: Study[Classes], preprocess: Preprocess) -> Units:
+    """Sum each subject's counts and then scale them; scale any other values and then average them."""
+    steps, scale = _own_steps(preprocess, study)
+    summed = scale.get("scale") == "counts" and not RawValues.of(study.X).are_rates
+    raw = logged = by_subject(study, summed=True) if summed else study
+    for step in steps:
+        logged = logged.with_values(clone(step).fit_transform(logged.named, logged.outcome.y))
+    tested = logged = logged if summed else by_subject(logged, summed=False)
+    many_cells = len(raw) > MOST_SHUFFLED and (sparse.issparse(raw.X) or isinstance(raw.X, Streamed))
+    bulk = summed and not many_cells and RawValues.of(raw.X).are_deep
+    if bulk:
+        tested = replace(raw, design=logged.design)
+    elif summed:  # the logarithm of a few counts still depends on the depth
+        totals = np.empty(len(raw))
+        for rows, block in row_blocks(raw.X):
+            totals[rows] = depths(block)
+        tested = replace(logged, design=logged.design.with_number("depth", np.log1p(totals)))
+    layout = layout_of(replace(tested, X=logged.X))
+    return Units(tested, logged, bulk, layout, study.summary | scale)

@@ -1,0 +1,100 @@
+"""Find related samples when the user has not named them, and keep training samples out of a test set."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from anndata import AnnData
+from sklearn.base import BaseEstimator
+
+from .._base.errors import listing, warn
+from .._base.log import logger
+from .._base.types import Bools, Column
+from ..evaluation.models import adjusted_columns
+from ..get._data import expression
+from ..stats import relatives
+from ..study import Design, Outcome, Study
+from ..study.design import subject_codes
+from ..study.study import Given
+
+
+def with_relatives(study: Study[Given], columns: pd.DataFrame | None, for_folds: bool) -> Study[Given]:
+    """Take a column that looks like the subject for it, and samples with nearly the same values for one subject.
+
+    A gene test loses nothing to a few near copies, so for it they count once they are a tenth of the samples.
+    """
+    subjects, found = study.design.subjects, {}
+    if columns is not None and (name := relatives.subject_column(study, columns)) is not None:
+        subjects, found = subject_codes(columns[name], len(study)), {"groups": name, "groups_found": True}
+        logger.info("Taking the column %r for the subject. Give groups= to name another, or False for none.", name)
+    if for_folds or len(study) <= relatives.MOST_COMPARED:
+        before = np.arange(len(study)) if subjects is None else subjects
+        after = relatives.joined(before, relatives.families_in(study))
+        n_repeats = len(np.unique(before)) - int(after.max()) - 1
+        if n_repeats > (0 if for_folds else len(study) // 10):
+            subjects, found = after, found | {"n_repeats_found": n_repeats}
+            logger.info("%d samples nearly repeat another, and count as the same subject.", n_repeats)
+    return replace(study, design=replace(study.design, subjects=subjects, summary=study.design.summary | found))
+
+
+def new_study(
+    adata: AnnData, groupby: str | None, layer: str | None, trained: Given, fitted: BaseEstimator
+) -> Study[Given]:
+    """All samples of other data, with such labels, batch and covariates as they have, in a fitted model's terms."""
+    values = expression(adata, layer)
+    outcome = trained.of_new(adata.obs[groupby] if groupby in adata.obs else [None] * adata.n_obs)
+    adjusters = {
+        name: pd.to_numeric(adata.obs[name].astype(object), "coerce") if is_number else adata.obs[name].astype(object)
+        for name, is_number in adjusted_columns(fitted).items()
+        if name in adata.obs
+    }
+    return Study.of(values, outcome, Design().adjusted_for(None, adjusters), adata.obs_names)
+
+
+def _seen_before(training: Study[Outcome], test: Study[Outcome]) -> Bools:
+    """The test samples that are copies or repeats of a training sample, by their values."""
+    assert training.genes is not None
+    assert test.genes is not None
+    shared = training.genes[~training.genes.duplicated(keep=False)].intersection(
+        test.genes[~test.genes.duplicated(keep=False)]
+    )
+    if len(shared) < 10:
+        return np.zeros(len(test), bool)
+    if len(training) + len(test) > 2 * relatives.MOST_COMPARED:
+        weights = pd.Series(np.random.default_rng(0).normal(size=len(shared)), shared)
+        old, new = (relatives.copies(s.X, weights.reindex(s.genes, fill_value=0).to_numpy()) for s in (training, test))
+        return np.isin(new, old)
+    whole = (
+        training if len(shared) == len(training.genes) else training.take_genes(training.genes.get_indexer_for(shared))
+    )
+    assert whole.genes is not None
+    names = whole.genes[relatives.telling_genes(whole.X)]
+    values = [relatives.profiles(s.X, pd.Index(s.genes).get_indexer_for(names)) for s in (training, test)]
+    strata = np.append(training.outcome.strata, np.maximum(test.outcome.strata, 0))
+    family = relatives.families(np.vstack(values), strata)
+    return np.isin(family[len(training) :], family[: len(training)])
+
+
+def independent_study(
+    test: AnnData | None, adata: AnnData, study: Study[Given], fitted: BaseEstimator, params: dict[str, Column]
+) -> Study[Given] | None:
+    """A test set with its own subjects, less the samples and subjects that training had. None if nothing is left."""
+    if test is None:
+        return None
+    new, groups = new_study(test, params["groupby"], params["layer"], study.outcome, fitted), params["groups"]
+    if params["classes"] is not None and params["groupby"] in test.obs:
+        new = new.labelled()
+    seen = _seen_before(study, new)
+    if groups in test.obs and groups in adata.obs:
+        both = subject_codes(
+            pd.concat([adata.obs[groups].iloc[study.rows], test.obs[groups].iloc[new.rows]]), len(study) + len(new)
+        )
+        seen |= np.isin(both[len(study) :], both[: len(study)])
+        new = replace(new, design=replace(new.design, subjects=both[len(study) :]))
+    if seen.any():
+        warn(f"Left out of the test set, as training samples or from their subjects: {listing(new.samples[seen], 5)}.")
+        new = new.take(np.flatnonzero(~seen))
+    if len(new) > 3 and len(new.outcome.known) == len(new):
+        others = test.obs.drop(columns=params["groupby"]).iloc[new.rows]
+        new = with_relatives(new, others if new.design.subjects is None else None, for_folds=True)
+    return new if len(new) else None
