@@ -14,8 +14,8 @@ import genesift as gs
 from genesift.get._results import FORMAT_VERSION
 
 
-def simulated():
-    rng = np.random.default_rng(0)
+def simulated(seed=0):
+    rng = np.random.default_rng(seed)
     ill, X = np.arange(40) < 16, rng.normal(8, 1, (40, 60))
     X[:8, :10] += 4
     X[8:16, 10:20] += 4
@@ -53,7 +53,7 @@ def counts_of_three_classes(folder):
     adata.obs["status"] = np.repeat(["BCR/ABL", "T", "control"], [8, 8, 24])
     adata.obs["patient"] = np.arange(40) // 2
     scale, test = gs.pp.AutoScale(), adata[::3].copy()
-    test.X += 1
+    test.X = np.nan_to_num(simulated(1)[0].X[::3]).round()
     best_probes = [scale, gs.pp.Impute("median"), gs.pp.CollapseProbes(list("ABCDEFGHIJ" * 6))]
     gs.tl.fit_signature(adata, "status", "ttest", groups="patient", test=test, preprocess=scale, key_added="plr")
     gs.tl.fit_signature(adata, "status", "ks", "svm", preprocess=best_probes, key_added="svm")
@@ -74,7 +74,7 @@ def every_tool(folder):
         pp.VariationFilter(n_top=50),
         pp.CollapseProbes(list("ABCDE" * 10), "mean"),
     ]
-    gs.tl.fit_signature(adata, "status", preprocess=pp.AutoScale(), test=adata[::4], key_added="plr")
+    gs.tl.fit_signature(adata, "status", preprocess=pp.AutoScale(), test=simulated(1)[0][::4], key_added="plr")
     gs.tl.fit_signature(adata, "status", "ttest", "svm", 10, preprocess=pp.LogCPM(), key_added="svm")
     gs.tl.fit_signature(adata, "status", gs.GeneSelector("ks"), "svm_rbf", preprocess=steps, key_added="svm_rbf")
     gs.tl.shrunken_centroids(adata, "status", preprocess=[pp.Log(), gs.GeneSelector("fisher", 30)], permutations=5)

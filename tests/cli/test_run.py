@@ -33,7 +33,8 @@ def test_run_writes_everything_and_scales_raw_data(genesift, study):
         *("signature.genesift", "centroids.genesift", "stam.genesift"),
     }
     genes = gs.io.read_table("out/genes.tsv")
-    expected = abs(stats.ttest_ind(logged[::2], logged[1::2], equal_var=False).statistic)
+    patients = (logged[:12].to_numpy() + logged[12:].to_numpy()) / 2
+    expected = abs(stats.ttest_ind(patients[::2], patients[1::2], equal_var=False).statistic)
     np.testing.assert_allclose(genes["ttest_score"][logged.columns], expected, rtol=1e-8)
     assert set(genes.index[:6]) == PLANTED
     adata = gs.read("out/results.h5ad")
@@ -120,14 +121,14 @@ def test_results_in_the_input_do_not_pass_for_new(genesift, study):
     assert "in_signature" not in gs.io.read_table("second/genes.tsv")
 
 
-def test_one_sheet_serves_both_sets_and_shared_patients_are_named(genesift, study):
+def test_one_sheet_serves_both_sets_and_shared_patients_are_left_out(genesift, study):
     study()
     study("test", 6, seed=1)
     both = pd.concat([pd.read_csv(f"{name}_sheet.csv") for name in ("train", "test")])
     both.replace({"patient": {"test-0": "train-0"}}).to_csv("train_sheet.csv", index=False)
     result = genesift(f"run {DATA} {QUICK} --test test.csv --groups patient --only signature --write h5ad --out out")
-    assert "shares patient 'train-0'" in result.stderr
-    assert gs.get.summary(gs.read("out/results.h5ad"), "fit_signature")["test_n_samples"] == 6
+    assert "from their subjects: 'test0'." in result.stderr
+    assert gs.get.summary(gs.read("out/results.h5ad"), "fit_signature")["test_n_samples"] == 5
 
 
 def test_new_data_on_another_scale_or_without_the_genes_is_refused(genesift, refused, study):
@@ -154,10 +155,10 @@ def test_convert_keeps_values_and_labels(genesift, refused, study):
 def test_training_samples_are_left_out_of_the_test_set(genesift, study):
     training = study()
     overlapping = training.iloc[:8].copy()
-    overlapping.iloc[3:] += 0.01  # other samples that happen to have the same names
+    overlapping.iloc[3:] = study("other", seed=1).to_numpy()[3:8]  # other samples that happen to have the same names
     overlapping.T.to_csv("test.csv", index_label="gene")
-    result = genesift(f"run {DATA} {QUICK} --test test.csv --only signature --write h5ad --out out")
-    assert "training samples: 'train0', 'train1', 'train2'." in result.stderr
+    result = genesift(f"run {DATA} {QUICK} --test test.csv --independent --only signature --write h5ad --out out")
+    assert "from their subjects: 'train0', 'train1', 'train2'." in result.stderr
     assert gs.get.summary(gs.read("out/results.h5ad"), "fit_signature")["test_n_samples"] == 5
 
 

@@ -70,7 +70,7 @@ def test_the_answer_comes_first_and_flattering_figures_are_labelled(awkward):
     assert sorted(order, key=page.text.index) == order
     assert re.search(r"Principal components of the samples[^.]*\. Computed on the samples that chose", page.text)
     assert re.search(r"1\. <i>marked</i> .* Sensitivity 100% Specificity 100% Genes ", page.text)
-    written = page.text[page.text.rindex("Methods Genes were ranked") :]
+    written = page.text[page.text.rindex("genes were tested by a linear model") :]
     for fact in ("3-fold", "5 genes", f"genesift {gs.__version__}", "seed 0", f"numpy {np.__version__}"):
         assert fact in written
 
@@ -124,7 +124,9 @@ SETS = {f"set {k}": [f"g{j}" for j in range(5 * k, 5 * k + 5)] for k in range(12
 ALONE = {
     "cluster_purity": lambda a: gs.tl.cluster_purity(a, "kind", "ttest", max_genes=4, n_shuffles=0),
     "error_curve": lambda a: gs.tl.error_curve(a, "kind", gs.SignatureClassifier("ttest"), cv=3, sizes=[1, 4]),
-    "test set": lambda a: gs.tl.fit_signature(a, "kind", gs.GeneSelector("ks"), "svm_rbf", test=a[::2].copy()),
+    "test set": lambda a: gs.tl.fit_signature(
+        a, "kind", gs.GeneSelector("ks"), "svm_rbf", test=anndata.AnnData(a.X[::2, ::-1], a.obs[::2], a.var)
+    ),
     "no gene": lambda a: gs.tl.shrunken_centroids(a, "kind", threshold=99.0, min_gap=0.9),
     "stam": lambda a: gs.tl.stam(a, "kind", ontology=SETS, outer_cv=None),
     "predict": lambda a: gs.tl.predict(a, gs.StAM(SETS).fit(a.to_df(), a.obs["kind"])),

@@ -47,7 +47,7 @@ def test_relieff_anchors_are_a_seeded_sample(simulate):
     assert 0.9 < np.corrcoef(scores[0], scores[2])[0, 1] < 0.9999
 
 
-def stepwise(X, y):
+def stepwise(X, y, n_candidates=1):
     """Return the final genes, and how many were removed on the way."""
 
     def rss(genes):
@@ -55,7 +55,9 @@ def stepwise(X, y):
         return ((y - design @ np.linalg.lstsq(design, y)[0]) ** 2).sum()
 
     def p(without, within, size):
-        return stats.f.sf((np.array(without) - within) / within * (len(y) - size - 1), 1, len(y) - size - 1)
+        return n_candidates * stats.f.sf(
+            (np.array(without) - within) / within * (len(y) - size - 1), 1, len(y) - size - 1
+        )
 
     genes, n_removed = [], 0
     while len(genes) < min(100, len(y) - 2) and rss(genes) > 1e-20 * len(y):
@@ -73,11 +75,14 @@ def stepwise(X, y):
 
 
 @pytest.mark.parametrize("case", [*CASES, {"n": 20, "genes": 150}])
-def test_stepwise(simulate, case):
+@pytest.mark.parametrize("corrected", [False, True])
+def test_stepwise(simulate, case, corrected):
     X, y = simulate(**case)
-    lists = [stepwise(imputed(X), (y == k) * 1.0)[0] for k in range(y.max() + 1 if y.max() > 1 else 1)]
+    n_lists = y.max() + 1 if y.max() > 1 else 1
+    n_candidates = n_lists * (imputed(X).std(axis=0) > 0).sum() if corrected else 1
+    lists = [stepwise(imputed(X), (y == k) * 1.0, n_candidates)[0] for k in range(n_lists)]
     expected = list(dict.fromkeys(g for turn in zip_longest(*lists) for g in turn if g is not None))
-    fitted = gs.GeneSelector("stepwise").fit(X, y)
+    fitted = gs.GeneSelector("stepwise", stepwise_corrected=corrected).fit(X, y)
     assert fitted.genes_.tolist() == expected
     assert np.isnan(fitted.ranks_).sum() == X.shape[1] - len(expected)
 
@@ -89,7 +94,7 @@ def test_stepwise_removes_a_gene_that_later_ones_explain():
     X[:, 3] = X[:, :3].sum(axis=1) + rng.normal(size=150)
     expected, n_removed = stepwise(X, y * 1.0)
     assert n_removed
-    assert gs.GeneSelector("stepwise").fit(X, y).genes_.tolist() == expected
+    assert gs.GeneSelector("stepwise", stepwise_corrected=False).fit(X, y).genes_.tolist() == expected
 
 
 def svm_rfe(X, y):

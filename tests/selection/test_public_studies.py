@@ -17,7 +17,7 @@ def test_srss_makes_fewer_test_errors_than_pearson_at_a_fixed_penalty(shared, lo
 def test_the_test_error_curve_equals_a_scikit_learn_loop(shared):
     train, test = studies.golub()
     model = gs.SignatureClassifier("srss", C=1, class_weight=None)
-    gs.tl.error_curve(train, "label", model, cv=None, test=test, sizes=range(1, 151, 10))
+    gs.tl.error_curve(train, "label", model, cv=None, test=test, sizes=range(1, 151, 10), preprocess=None)
     order, expected = np.argsort(gs.GeneSelector("srss").fit(train.X, train.obs["label"]).ranks_), []
     for size in range(1, 151, 10):
         fitted = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(

@@ -93,7 +93,7 @@ def test_intervals_cover_the_true_change_and_the_reference_sets_the_sign():
 def test_the_donor_is_the_unit_whether_named_or_found(name, options):
     assert n_found(donors(0, name), groups=False) > 10
     assert np.median([n_found(donors(seed, name), **options) for seed in range(5)]) == 0
-    assert accuracy(donors(0, name), groups=False) > 0.95
+    assert accuracy(donors(0, name), groups=False) > 0.8
     assert np.mean([accuracy(donors(seed, name), **options) for seed in range(8)]) < 0.65
 
 

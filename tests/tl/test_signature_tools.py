@@ -24,11 +24,13 @@ QUICK = gs.SignatureClassifier("ttest")
 
 
 def run_all(adata):
+    test = adata[:9].copy()
+    test.X = test.X[:, ::-1].copy()
     gs.tl.rank_genes(adata, "kind", "all")
     gs.tl.cluster_purity(adata, "kind", "ttest", max_genes=5, n_shuffles=2)
-    gs.tl.fit_signature(adata, "kind", "ks", test=adata[:9])
+    gs.tl.fit_signature(adata, "kind", "ks", test=test)
     gs.tl.cross_validate(adata, "kind", QUICK, cv=3, n_repeats=2)
-    gs.tl.error_curve(adata, "kind", QUICK, cv=3, sizes=[1, 4], test=adata[:9])
+    gs.tl.error_curve(adata, "kind", QUICK, cv=3, sizes=[1, 4], test=test)
     return adata
 
 

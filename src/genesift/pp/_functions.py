@@ -94,7 +94,7 @@ def auto_scale(adata: AnnData, *, layer: str | None = None, copy: bool = False) 
     --------
     >>> from anndata import AnnData
     >>> gs.pp.auto_scale(AnnData(np.array([[0.5, 1024.0]])), copy=True).X
-    array([[ 0., 10.]])
+    array([[-1., 10.]])
     """
     step = AutoScale()
     result = _change(step, adata, layer, copy)

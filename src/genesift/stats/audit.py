@@ -28,13 +28,15 @@ class Finding(NamedTuple):
 
 
 def duplicates(study: Study[Outcome]) -> Iterator[Finding]:
-    """Families of samples, but for those that the design already has as one subject."""
+    """Families of samples, but for near copies that the design already has as one subject."""
     family = families_in(study)
     for rows in pd.Series(family).groupby(family).indices.values():
-        if len(np.unique(study.units[rows])) == 1:
+        if len(rows) == 1:
             continue
         values = profiles(study.take(rows).X, np.arange(study.X.shape[1]))
         exact, names = np.allclose(values, values[0], equal_nan=True), study.samples[rows].astype(str)
+        if not exact and len(np.unique(study.units[rows])) == 1:
+            continue
         message = f"{listing(names)} {'have the same values' if exact else 'are as alike as repeats of one sample'}."
         if len(np.unique(study.outcome.levels[rows])) > 1:
             message += " Their outcomes differ: check for a mix-up."

@@ -6,6 +6,7 @@ The methods are those of Chen, Lun and Smyth (2016), Robinson and Oshlack (2010)
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from .._base.threads import slices, thread_map
 from .._base.types import Bools, Floats, Ints
@@ -22,13 +23,11 @@ def _leverage(layout: Layout) -> float:
     return float(((np.hstack(layout.bases()) ** 2).sum(axis=1) + in_block).max())
 
 
-def _expressed(counts: Floats, layout: Layout, strata: Ints) -> Bools:
-    """The genes with ten counts, at the shallowest class's depth, in about as many samples as the smallest group."""
+def _expressed(counts: Floats, layout: Layout) -> Bools:
+    """The genes with ten counts, at the median depth, in about as many samples as the smallest group."""
     depths, size = np.maximum(counts.sum(axis=1), 1), 1 / _leverage(layout)
     needed = min(size, 10 + 0.7 * (size - 10))
-    typical = np.median(depths)
-    shallowest = min(np.median(depths[strata == k]) for k in np.unique(strata))
-    cutoffs = _LEAST_COUNT * depths / min(typical, 1.5 * shallowest)
+    cutoffs = _LEAST_COUNT * depths / np.median(depths)
     enough = (counts >= cutoffs[:, None] * (1 - 1e-12)).sum(axis=0) >= needed - 1e-9
     return enough & (counts.sum(axis=0) >= _LEAST_TOTAL)
 
@@ -69,30 +68,50 @@ def library_sizes(counts: Floats) -> Floats:
     return depths * 2 ** (logs - logs.mean())
 
 
+def _log_cpm(counts: Floats, expressed: Bools) -> tuple[Floats, Floats]:
+    """Log2 counts per million, and each sample's log2 millions, from the expressed genes."""
+    kept, sizes = counts[:, expressed], np.ones(len(counts))
+    sizes[kept.any(axis=1)] = library_sizes(kept[kept.any(axis=1)])
+    per_million = np.log2((sizes + 1) / 1e6)[:, None]
+    return np.log2(counts + 0.5) - per_million, per_million
+
+
+def _thinned(counts: Floats, strata: Ints, random_state: int | None) -> Floats:
+    """Drop reads at random until no class is much deeper than another.
+
+    The logarithm of a small count is biased, by an amount that depends on the depth.
+    """
+    typical = np.expm1(pd.Series(np.log1p(counts.sum(axis=1))).groupby(strata).transform("mean").to_numpy())
+    shares = typical.min() / np.maximum(typical, 1)
+    if not 0 < shares.min() < 0.75:
+        return counts
+    order = np.argsort(np.sqrt(np.arange(2, len(counts) + 2)) @ counts)  # so that the genes' order does not matter
+    thinned, whole = np.empty_like(counts), counts[:, order].round().astype(np.int64)
+    thinned[:, order] = np.random.default_rng(random_state).binomial(whole, shares[:, None])
+    return thinned
+
+
 @dataclass(frozen=True)
 class Weighted:
     """Samples x genes: log2 counts per million and their weights; and which genes have enough counts to be tested."""
 
     values: Floats
     weights: Floats
-    #: Weights that do not depend on the outcome, and so also suit shuffled ones.
+    #: The same in a form that suits shuffled outcomes too: at one depth in all classes, and weighted without them.
+    blind_values: Floats
     blind_weights: Floats
     expressed: Bools
 
 
-def weighted_logs(counts: Floats, layout: Layout, strata: Ints) -> Weighted:
+def weighted_logs(counts: Floats, layout: Layout, strata: Ints, random_state: int | None) -> Weighted:
     """Weigh each value by the variance that the study's genes have at its fitted count. An empty sample is all gaps."""
     from statsmodels.nonparametric.smoothers_lowess import lowess
 
     gaps, counts = np.isnan(counts), np.nan_to_num(counts)
     layout = layout if layout.correlation == 1 else replace(layout, correlation=0.0)
-    expressed = _expressed(counts, layout, strata)
+    expressed = _expressed(counts, layout)
     expressed |= expressed.sum() < 10  # too few for a trend, so all must serve
-    kept, sizes = counts[:, expressed], np.ones(len(counts))
-    empty = ~kept.any(axis=1)
-    sizes[~empty], gaps[empty] = library_sizes(kept[~empty]), True
-    per_million = np.log2((sizes + 1) / 1e6)[:, None]
-    values = np.log2(counts + 0.5) - per_million
+    values, per_million = _log_cpm(counts, expressed)
     (nuisance, tested), white = layout.bases(), layout.whiten(values)
     effects = tested @ (tested.T @ white)
     residuals = white - nuisance @ (nuisance.T @ white) - effects
@@ -106,4 +125,9 @@ def weighted_logs(counts: Floats, layout: Layout, strata: Ints) -> Weighted:
         trend *= trend
         return 1 / (trend * trend)
 
-    return Weighted(np.where(gaps, np.nan, values), weights(fitted), weights(fitted - effects), expressed)
+    thinned = _thinned(counts, strata, random_state)
+    blind, blind_per_million = (values, per_million) if thinned is counts else _log_cpm(thinned, expressed)
+    blind_weights = weights(fitted - effects - per_million + blind_per_million)
+    values[gaps | ~counts[:, expressed].any(axis=1, keepdims=True)] = np.nan
+    blind[np.isnan(values)] = np.nan
+    return Weighted(values, weights(fitted), blind, blind_weights, expressed)

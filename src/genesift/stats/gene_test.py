@@ -61,13 +61,13 @@ def _fit_many(study: Study[Outcome], model: Model, by_stratum: Moments | None) -
 
 
 def _fit_counts(study: Study[Outcome], layout: Layout, random_state: int | None) -> tuple[Fit, Fit, Bools]:
-    """Fit the genes that have any count; fit them for the shuffles, with blind weights; say which are expressed."""
+    """Fit the genes that have any count; fit them for the shuffles, blind to the outcome; say which are expressed."""
     X = in_memory(study.X)
     seen = np.flatnonzero(class_moments(X).mean[0] > 0)
-    logs = weighted_logs(to_dense(take_columns(X, seen)), layout, study.outcome.strata)
+    logs = weighted_logs(to_dense(take_columns(X, seen)), layout, study.outcome.strata, random_state)
     shuffled = shuffled_directions(study, layout, logs.expressed.sum(), random_state)
     fit = Model(layout).fit(logs.values, lambda genes: logs.weights[:, genes])
-    blind = Model(layout, shuffled).fit(logs.values, lambda genes: logs.blind_weights[:, genes])
+    blind = Model(layout, shuffled).fit(logs.blind_values, lambda genes: logs.blind_weights[:, genes])
 
     def spread(values: Array) -> Array:
         whole = np.zeros((*values.shape[:-1], X.shape[1]), values.dtype)

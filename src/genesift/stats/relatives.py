@@ -134,7 +134,7 @@ def _evidence(study: Study[Outcome], name: str, codes: Ints) -> int:
     if _PERHAPS_SUBJECT.fullmatch(name.strip()):
         return 2 * int(fewest > 1)
     small = sizes.max() <= 8 and (sizes[codes] > 1).mean() > 0.5
-    nested = len(pairs) == len(sizes) and fewest >= 3 and sizes.max() < 10 * np.median(sizes)
+    nested = len(pairs) == len(sizes) and fewest >= 3 and sizes.max() < 10 * (np.median(sizes) - 1)
     if not (small or nested):
         return 0
     found, chance = _kinship(study, codes)

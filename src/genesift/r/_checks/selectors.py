@@ -76,7 +76,7 @@ def check_selectors(
             rows.append(compare(label.format("p"), p_values[genes], p))
         else:
             rows.append(compare(label.format("log p"), log_p(p_values[genes]), log_p(p), *limit))
-    rows.append(compare("log q (p.adjust)", log_p(ours["ttest"].qvalues_), log_p(theirs["q"])))
+    rows.append(compare("log q (p.adjust)", log_p(np.asarray(ours["ttest"].qvalues_)), log_p(theirs["q"])))
 
     notes = [*data.notes, "relieff, stepwise, svm_rfe and srss have no counterpart in these packages."]
     if not testable.all():
