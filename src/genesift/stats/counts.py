@@ -4,6 +4,7 @@ The methods are those of Chen, Lun and Smyth (2016), Robinson and Oshlack (2010)
 """
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,27 @@ def _log_cpm(counts: Floats, expressed: Bools) -> tuple[Floats, Floats]:
     return np.log2(counts + 0.5) - per_million, per_million
 
 
+def _trend(levels: Floats, root_sd: Floats) -> tuple[Floats, Floats]:
+    """The corners of the lowess curve, which is straight between about a hundred of the genes."""
+    from statsmodels.nonparametric.smoothers_lowess import lowess
+
+    x, y = lowess(root_sd, levels, frac=0.5, it=3, delta=0.01 * np.ptp(levels)).T
+    x, first = np.unique(x, return_index=True)
+    y, corners = np.maximum(np.nan_to_num(y[first], nan=1), 1e-3), np.ones(len(x), bool)
+    corners[1:-1] = np.abs(np.diff(np.diff(y) / np.diff(x))) > 1e-8
+    return x[corners], y[corners]
+
+
+def _weights(x: Floats, y: Floats, log_counts: Floats) -> Floats:
+    """One over the trend's variance at each fitted log count."""
+
+    def block(genes: slice) -> Floats:
+        sd = np.interp(log_counts[:, genes].T, x, y).T ** 2  # a gene's values lie close, which speeds the search
+        return 1 / (sd * sd)
+
+    return np.hstack(thread_map(block, slices(log_counts.shape[1], 1024)))
+
+
 def _thinned(counts: Floats, strata: Ints, random_state: int | None) -> Floats:
     """Drop reads at random until no class is much deeper than another.
 
@@ -105,8 +127,6 @@ class Weighted:
 
 def weighted_logs(counts: Floats, layout: Layout, strata: Ints, random_state: int | None) -> Weighted:
     """Weigh each value by the variance that the study's genes have at its fitted count. An empty sample is all gaps."""
-    from statsmodels.nonparametric.smoothers_lowess import lowess
-
     gaps, counts = np.isnan(counts), np.nan_to_num(counts)
     layout = layout if layout.correlation == 1 else replace(layout, correlation=0.0)
     expressed = _expressed(counts, layout)
@@ -117,14 +137,7 @@ def weighted_logs(counts: Floats, layout: Layout, strata: Ints, random_state: in
     residuals = white - nuisance @ (nuisance.T @ white) - effects
     root_sd = (np.einsum("ig,ig->g", residuals, residuals)[expressed] / layout.df) ** 0.25
     levels = values.mean(axis=0)[expressed] + per_million.mean()
-    x, y = lowess(root_sd, levels, frac=0.5, it=3, delta=0.01 * np.ptp(levels)).T
-    curve, fitted = np.maximum(np.nan_to_num(y, nan=1), 1e-3), values - residuals + per_million
-
-    def weights(log_counts: Floats) -> Floats:
-        trend = np.interp(log_counts.T, x, curve).T  # a gene's values lie close, which speeds the search
-        trend *= trend
-        return 1 / (trend * trend)
-
+    fitted, weights = values - residuals + per_million, partial(_weights, *_trend(levels, root_sd))
     thinned = _thinned(counts, strata, random_state)
     blind, blind_per_million = (values, per_million) if thinned is counts else _log_cpm(thinned, expressed)
     blind_weights = weights(fitted - effects - per_million + blind_per_million)

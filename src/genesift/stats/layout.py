@@ -78,14 +78,6 @@ class Layout:
         others = (np.delete(self.tested, at, axis=1) for at in range(self.tested.shape[1]))
         return np.array([self.basis(rest, nuisance)[0].shape[1] < tested.shape[1] for rest in others])
 
-    def without_nuisance(self, values: Floats) -> Floats:
-        """Samples x genes, with the effects of subjects and nuisance terms removed. Genes keep their means and gaps."""
-        nuisance, mean = self.bases()[0], class_moments(values).mean[0]
-        centred = self.whiten(np.nan_to_num(values - mean))
-        left = centred - nuisance @ (nuisance.T @ centred)
-        left[:, (left**2).sum(axis=0) <= NOTHING**2 * (centred**2).sum(axis=0)] = 0
-        return np.where(np.isnan(values), np.nan, left + mean)
-
 
 def _common_correlation(layout: Layout, study: Study[Outcome]) -> float:
     """The trimmed mean, on Fisher's scale, of the genes' restricted maximum likelihood estimates."""

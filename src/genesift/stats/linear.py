@@ -10,8 +10,11 @@ import numpy as np
 
 from .._base.jit import jit
 from .._base.types import Array, Floats, Ints, Matrix
-from ..study.matrix import map_gene_blocks, refuse_infinite
+from ..study.matrix import in_memory, map_gene_blocks, refuse_infinite
 from .layout import NOTHING, Layout
+
+#: Values fitted at a time; their few copies stay in the processor's cache.
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -186,5 +189,23 @@ class Model:
                 null if self.n_tested == 1 else null.reshape(-1, self.n_tested, stop - start).sum(axis=1),
             ]
 
-        blocks = map_gene_blocks(block, X, max((1 << 17) // X.shape[0], 64))
+        blocks = map_gene_blocks(block, X, max(_BLOCK // X.shape[0], 64))
         return Fit(*(np.concatenate([part[at] for part in blocks], axis=-1) for at in range(len(fields(Fit)))))
+
+
+def without_nuisance(layout: Layout, X: Matrix) -> Floats:
+    """Samples x genes, without the effects of subjects and nuisance terms. Genes keep their means and their gaps."""
+    nuisance, out = layout.bases()[0], np.empty(X.shape)
+
+    def block(values: Floats, start: int, stop: int, genes: slice) -> None:
+        centred, sketch = np.empty((len(values), stop - start)), np.zeros((4, stop - start))
+        _centre(values, start, centred, sketch)
+        before, left = np.einsum("ig,ig->g", centred, centred), layout.whiten(centred)
+        left -= nuisance @ (nuisance.T @ left)
+        left[:, np.einsum("ig,ig->g", left, left) <= NOTHING**2 * before] = 0  # so that constant genes are
+        if (sketch[3] < len(values)).any():
+            left[np.isnan(values[:, start:stop])] = np.nan
+        np.add(left, sketch[0], out=out[:, genes])
+
+    map_gene_blocks(block, in_memory(X), max(_BLOCK // X.shape[0], 64))
+    return out

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from .._base.threads import serial_blas
-from .._base.types import Floats, Ints, Matrix
+from .._base.types import Array, Floats, Ints, Matrix
 from ..study import Outcome, Study
 from ..study.matrix import multiply, take_columns, to_dense
 from .moments import class_moments
@@ -70,6 +70,13 @@ def copies(X: Matrix, weights: Floats) -> Floats:
     return np.ldexp(mantissas.round(13), exponents)
 
 
+def _most(values: Array, family: Ints) -> Floats:
+    """For each sample, the largest of these values in its family."""
+    most = np.zeros(len(family))
+    np.maximum.at(most, family, values)
+    return most[family]
+
+
 def families(values: Floats, levels: Ints | None = None) -> Ints:
     """Number the samples so that near copies, and the repeats of a study that is made of repeats, share a number.
 
@@ -87,17 +94,17 @@ def families(values: Floats, levels: Ints | None = None) -> Ints:
     beyond = ordered[everyone, np.minimum(last + 5, ordered.shape[1] - 1)]
     members = distances <= inside[:, None]
     family = connected_components(sparse.csr_array(members & members.T))[1]
-    closed = pd.Series(last + 2 == np.bincount(family)[family]).groupby(family).transform("all").to_numpy()
+    closed = _most(last + 2 != np.bincount(family)[family], family) == 0
 
-    share = pd.Series(inside / np.minimum(outside, np.median(outside))).groupby(family).transform("max").to_numpy()
+    share = _most(inside / np.minimum(outside, np.median(outside)), family)
     clear = closed & (outside - inside > 1.5 * (beyond - outside))
     found = closed & (share < (_ALIKE if values.shape[1] >= _FEWEST_GENES else 1e-3))
     if values.shape[1] >= _FEWEST_GENES and clear.mean() >= 0.6 and len(np.unique(family[clear])) >= 4:
         found = closed
-    if levels is not None:
+    if levels is not None and found.any():
         n_left = pd.Series(np.where(found, family, -1 - everyone)).groupby(levels).transform("nunique").to_numpy()
-        is_class = pd.Series(n_left < np.minimum(3, np.bincount(levels)[levels])).groupby(family).transform("any")
-        found = found & ~(is_class.to_numpy() & (share > 1e-3))
+        is_class = _most(n_left < np.minimum(3, np.bincount(levels)[levels]), family) > 0
+        found = found & ~(is_class & (share > 1e-3))
     if not found.any():
         return everyone
     _, first, family = np.unique(np.where(found, family, n + everyone), return_index=True, return_inverse=True)

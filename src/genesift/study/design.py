@@ -55,8 +55,10 @@ class Design:
 
     def columns(self) -> dict[str, Floats]:
         """Each batch or covariate column's terms: samples x levels."""
-        names = [] if self.terms is None else self.terms.columns.unique(0)
-        return {name: self.terms[[name]].to_numpy() for name in names if self.terms is not None}
+        if self.terms is None:
+            return {}
+        names, values = self.terms.columns.get_level_values(0).to_numpy(), self.terms.to_numpy()
+        return {name: values[:, names == name] for name in dict.fromkeys(names)}
 
     def check_whole(self) -> None:
         """Refuse a batch or covariate with gaps."""

@@ -89,7 +89,7 @@ def _numbers(X: Matrix) -> Array:
 
 def as_matrix(X: Matrix) -> Matrix:
     """Check ``X`` and return its values, without names and without a copy where possible."""
-    if hasattr(X, "var_names"):  # an AnnData
+    if hasattr(type(X), "var_names"):  # an AnnData. Asking a DataFrame itself would index all its genes
         if X.X is None:
             raise InputError("adata.X is empty. Give the values in a layer as gs.get.expression(adata, layer).")
         X = X.X

@@ -15,12 +15,13 @@ from ..pp.steps import AutoScale
 from ..stats.adjust import MOST_DENSE, RemoveEffects, without_effects
 from ..stats.gene_test import MOST_SHUFFLED, GeneTest, gene_test
 from ..stats.layout import Layout, layout_of
+from ..stats.linear import without_nuisance
 from ..stats.moments import Moments
 from ..stats.raw import RawValues
 from ..stats.subjects import by_subject
 from ..stats.transforms import depths
 from ..study import Classes, Outcome, Study
-from ..study.matrix import Streamed, row_blocks, to_dense
+from ..study.matrix import Streamed, row_blocks
 
 #: "auto", "counts" or "intensities"; a step or a list of steps; or None, to take the values as they are.
 Preprocess: TypeAlias = str | BaseEstimator | Sequence[BaseEstimator] | None
@@ -85,7 +86,7 @@ class Units:
         if not isinstance(study.X, np.ndarray) and np.prod(study.X.shape) > MOST_DENSE and not self.layout.correlation:
             return replace(study, X=without_effects(study).X)
         layout = self.layout if self.tested.design is study.design else layout_of(study)
-        return replace(study, X=layout.without_nuisance(to_dense(study.X)))
+        return replace(study, X=without_nuisance(layout, study.X))
 
 
 def units_of(study: Study[Classes], preprocess: Preprocess) -> Units:
