@@ -58,6 +58,7 @@ def drawn(name: str, sizes: list[int], thinned: float = 1) -> Design:
 def by_patient(rng):
     """Real repeats, with a label for each patient."""
     adata = source("tuberculosis")
+    adata = adata[adata.obs["patient"].notna()]
     patient = pd.factorize(adata.obs["patient"])[0]
     rows = np.flatnonzero(np.bincount(patient)[patient] > 1)
     return labelled(adata.X[rows], rng.integers(2, size=len(patient))[patient[rows]], who=patient[rows]), {
