@@ -64,7 +64,7 @@ def _bundled():
     yield Row("datasets.leukemia", "function", "128 x 12,625", timed(gs.datasets.leukemia), "R data(ALL)", peer)
     ours = timed(bundled_human_go.__wrapped__)
     peer = r_numbers(code % "library(org.Hs.eg.db); toTable(org.Hs.egGO); toTable(GO.db::GOBPPARENTS)")[0]
-    yield Row("datasets.human_go", "function", "43,558 terms", ours, "R org.Hs.eg.db and GO.db", peer)
+    yield Row("datasets.human_go", "function", "40,939 terms", ours, "R org.Hs.eg.db and GO.db", peer)
     whole = command_seconds(sys.executable, "-c", "import genesift as gs; gs.datasets.human_go()")
     yield Row("datasets.human_go", "function", "a new process", whole, note="mostly importing pandas and SciPy")
 
@@ -73,7 +73,7 @@ def _readers(go, folder, obo):
     peer = _quietly(lambda: GODag(obo, {"relationship"}, prt=None))
     note = "goatools parses the terms for both"
     ours = timed(lambda: gs.read_ontology(obo))
-    yield Row("read_ontology, OBO", "function", "43,558 terms", ours, "goatools GODag", peer, note=note)
+    yield Row("read_ontology, OBO", "function", "40,939 terms", ours, "goatools GODag", peer, note=note)
     terms, genes = go.annotations.nonzero()
     rows = list(zip(go.genes.ids["entrez"][0][genes], go.genes.symbols[genes], go.ids[terms], strict=True))
     gaf = (

@@ -1,8 +1,4 @@
-"""Rebuild data/bundled from Debian's R packages. See data/bundled/README.md.
-
-apt-get install r-bioc-all r-bioc-annotate r-bioc-go.db r-bioc-org.hs.eg.db
-python data/build.py
-"""
+"""Rebuild data/bundled from the Bioconductor packages that R finds. See data/bundled/README.md."""
 
 import json
 import shutil
@@ -10,6 +6,7 @@ import sqlite3
 import subprocess
 import tempfile
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -147,7 +144,9 @@ def main() -> None:
         shutil.copyfile(licence, OUT / "Artistic-2.0.txt")
         dates = query(human, "select * from metadata").set_index("name")["value"]
         sources = dict(line.split("\t") for line in (export / "versions.tsv").read_text().splitlines())
-        sources |= {"go_release": dates["GOSOURCEDATE"], "annotation_date": dates["GOEGSOURCEDATE"]}
+        fetched = datetime.strptime(dates["GOEGSOURCEDATE"], "%Y-%b%d")
+        # GO.db 3.20 does not say which release it holds, so the month in which it was made stands for that.
+        sources |= {"go_release": dates["GOSOURCEDATE"] or f"{fetched:%Y-%m}", "annotation_date": f"{fetched:%Y-%m-%d}"}
         (OUT / "sources.json").write_text(json.dumps(sources, indent=2) + "\n")
     size = sum(path.stat().st_size for path in OUT.iterdir())
     print(f"{size:,} bytes")

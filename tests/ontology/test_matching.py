@@ -28,7 +28,7 @@ def test_every_spelling_finds_the_same_genes(go, ids, kind):
     match = go.match(ids)
     assert match.symbols[[0, 1, 3]].tolist() == ["TP53", "KMT2A", "TP53"]
     assert (match.kind, match.coverage, match.genes[2]) == (kind, 0.75, -1)
-    assert match.summary["ontology_release"] == "2022-07-01"
+    assert match.summary["ontology_release"] == "2024-09"
 
 
 def test_ids_that_match_nothing_show_both_kinds(go):

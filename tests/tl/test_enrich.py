@@ -134,7 +134,7 @@ def test_t_cell_genes_are_found_despite_their_probes():
     gs.tl.enrich(adata, adata.var_names[top])
     table, summary = gs.get.table(adata, "enrich").set_index("name"), gs.get.summary(adata, "enrich")
     assert table.loc["T cell receptor signaling pathway", "q_value"] < 1e-3
-    assert (summary["ontology_release"], summary["coverage"] > 0.9) == ("2022-07-01", True)
+    assert (summary["ontology_release"], summary["coverage"] > 0.9) == ("2024-09", True)
 
 
 @pytest.mark.filterwarnings("ignore:.*left out")

@@ -62,7 +62,7 @@ def human_go() -> Ontology:
     --------
     >>> go = gs.datasets.human_go()
     >>> go.release
-    '2022-07-01'
+    '2024-09'
     >>> "MCM2" in go.genes_of("DNA replication")
     True
     """
