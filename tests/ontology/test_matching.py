@@ -79,3 +79,27 @@ def test_the_best_column_is_chosen_and_counts_are_not_ids(go):
         gene_ids_of(adata, go, ["TP53", "MYC"])
     with pytest.raises(gs.InputError, match=r"'a', 'b', 'c' \(var_names\).*'A1BG'"):
         gene_ids_of(AnnData(np.zeros((1, 3)), var=var[["n_cells"]]), go)
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "{symbol}|{entrez}",
+        "?|{entrez}",
+        "{ensembl}.7|{symbol}",
+        "{symbol} ({entrez})",
+        "{ensembl}_{symbol}",
+        "{symbol}:{ensembl}",
+        "{symbol}|{row}",
+        "ENST0000000{row:04}.2|{ensembl}.5|-|-|{symbol}-201|{symbol}|{row}|protein_coding|",
+    ],
+)
+def test_joined_ids_match_by_a_part(go, pattern):
+    ensembl, genes = (each[::400] for each in go.genes.ids["ensembl"])
+    parts = zip(go.genes.symbols[genes], go.genes.ids["entrez"][0][genes], ensembl, strict=True)
+    ids = [pattern.format(symbol=s, entrez=n, ensembl=e, row=row) for row, (s, n, e) in enumerate(parts, 1)]
+    assert go.match(ids).genes.tolist() == genes.tolist()
+
+
+def test_a_probe_of_several_genes_stays_unmatched(go):
+    assert go.match(["TP53", "MYC", "CD4", "HBA1|HBA2", "HBA1 /// HBA2"]).annotated.tolist() == [True] * 3 + [False] * 2

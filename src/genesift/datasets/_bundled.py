@@ -7,7 +7,7 @@ import pandas as pd
 
 from .._base.files import shipped
 from ..ontology import Ontology, bundled_human_go
-from ..ontology.bundled import bundled_table
+from ..ontology.tables import bundled_table
 
 if TYPE_CHECKING:
     from anndata import AnnData

@@ -6,21 +6,14 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-import pyarrow as pa
 
 from .._base.errors import InputError
 from .._base.files import shipped
 from .._base.types import Array, Ints
 from .genes import Genes
 from .graph import Ontology, incidence
-
-
-def bundled_table(name: str) -> pa.Table:
-    """A table of the bundled data, as an Arrow table."""
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(shipped("data/bundled") / f"{name}.parquet") as file:
-        return file.read(use_threads=False)
+from .species import HUMAN
+from .tables import bundled_table
 
 
 def _columns(name: str) -> list[Array]:
@@ -55,13 +48,27 @@ def bundled_human_go() -> Ontology:
     }
     genes, terms = _columns("human_annotations")
     rows = np.argsort(graph.ids, kind="stable")[terms]  # the file's terms are in the order of their ids
-    return replace(graph, genes=Genes(symbols, kinds), annotations=incidence(rows, genes, (len(graph), len(symbols))))
+    annotations = incidence(rows, genes, (len(graph), len(symbols)))
+    return replace(graph, genes=Genes(symbols, kinds, HUMAN), annotations=annotations)
 
 
-def as_ontology(source: Ontology | Mapping[str, Iterable[object]] | None) -> Ontology:
-    """An ontology as given, the bundled one for None, or a flat one for a dict of gene sets."""
+@cache
+def _human_by_name() -> Ontology:
+    """Without aliases: another species' symbol is often the former name of an unrelated human gene."""
+    human = bundled_human_go()
+    official = {kind: ids for kind, ids in human.genes.ids.items() if kind != "alias"}
+    return replace(human, genes=replace(human.genes, ids=official, by_name=True))
+
+
+def as_ontology(source: Ontology | Mapping[str, Iterable[object]] | str | None) -> Ontology:
+    """An ontology as given, a flat one for a dict of gene sets, or the bundled one for None.
+
+    "human" is the bundled one too, and lets another species' symbols match their human namesakes.
+    """
     if source is None:
         return bundled_human_go()
+    if isinstance(source, str) and source == HUMAN:
+        return _human_by_name()
     if isinstance(source, Mapping):
         return Ontology.from_sets(source)
     if not isinstance(source, Ontology):

@@ -38,6 +38,10 @@ class Genes:
     symbols: Array
     #: For each kind of id, most trusted first: the ids, and the position of the gene that each stands for.
     ids: Mapping[str, tuple[Array, Ints]]
+    #: The name of their species, where it is known. Another species' ids are then refused, unless ``by_name``
+    #: lets its symbols match their namesakes.
+    species: str = ""
+    by_name: bool = False
 
     @classmethod
     def named(cls, names: Collection[object], kind: str = "id") -> tuple["Genes", Ints]:
@@ -59,11 +63,14 @@ class Genes:
     def _lookup(self) -> dict[str, int]:
         """Each id, as written and in capitals, to ``gene * kinds + kind``. An exact spelling wins within a kind."""
         lookup: dict[str, int] = {}
+        symbols = pd.Index(self.symbols, dtype=object)
+        shared = symbols[symbols.duplicated()]
         for kind, (names, genes) in reversed(list(enumerate(self.ids.values()))):
             spellings, codes = names.tolist(), (genes * len(self.ids) + kind).tolist()
             lookup.update(zip(map(str.upper, spellings), codes, strict=True))
             lookup.update(zip(spellings, codes, strict=True))
-        lookup.pop("", None)
+        for symbol in ["", *shared]:  # it names no one gene, not even a third that has it as a synonym
+            lookup[symbol] = -1
         return lookup
 
     def find(self, ids: Array) -> tuple[Ints, Ints]:

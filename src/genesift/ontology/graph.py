@@ -275,9 +275,11 @@ class Ontology:
     def match(self, gene_ids: Iterable[object]) -> "GeneMatch":
         """Find measured genes, given one id for each: of any kind that the annotations have, in any letter case.
 
-        Ids may repeat, as for the probes of one gene, or be missing. Next to no match is an error.
+        Ids may repeat, as for the probes of one gene, or be missing. Next to no match is an error, and so are the
+        ids of another species than the annotations'. Joined ids, such as ``TP53|7157``, match by their best part.
         """
-        match = GeneMatch(self, *match_genes(self.genes, gene_ids))
+        found = match_genes(self.genes, gene_ids)
+        match = GeneMatch(self, found.ids, found.genes, found.kind)
         if not match.annotated.any():
             roots = listing(self.names[self.roots], 3)
             raise InputError(f"None of the measured genes is annotated under {roots}. Choose a root higher up.")
@@ -315,6 +317,8 @@ class GeneMatch:
         """The figures that every result records about its ontology."""
         return {
             "ontology_release": self.ontology.release,
+            "species": self.ontology.genes.species,
+            "by_name": self.ontology.genes.by_name,
             "id_kind": self.kind,
             "n_ids": len(self.ids),
             "n_annotated": int(self.annotated.sum()),

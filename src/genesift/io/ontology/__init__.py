@@ -9,35 +9,44 @@ import pandas as pd
 from ..._base.errors import InputError
 from ..._base.types import FilePath
 from ...ontology import Ontology, as_ontology
+from ...ontology.species import HUMAN
 from ..sources import reading, suffix
-from .associations import file_rows, table_rows
+from .associations import file_rows, read_gaf
 from .gmt import read_gmt
 from .obo import read_obo
+from .pairs import Table, table_rows
 from .rows import Filters, annotated
 from .texts import read_texts, read_vocabulary
 
-__all__ = ["load_gene_sets", "read_ontology", "read_texts", "read_vocabulary"]
-Annotations: TypeAlias = FilePath | Ontology | pd.DataFrame | pd.Series | Mapping[str, Iterable[object]]
+__all__ = [
+    "Annotations",
+    "Filters",
+    "annotated",
+    "load_gene_sets",
+    "read_gaf",
+    "read_obo",
+    "read_ontology",
+    "read_texts",
+    "read_vocabulary",
+]
+Annotations: TypeAlias = FilePath | Ontology | Table
 
 
 def _is_gmt(source: object) -> TypeGuard[FilePath]:
     return isinstance(source, str | PathLike) and suffix(source) == ".gmt"
 
 
-def _terms(obo: FilePath | Ontology | None) -> Ontology:
-    return read_obo(obo) if isinstance(obo, str | PathLike) else as_ontology(obo)
-
-
-def _annotate(terms: Ontology, annotations: Annotations, filters: Filters) -> Ontology:
+def _annotate(terms: Ontology | None, annotations: Annotations, filters: Filters) -> Ontology:
+    """Without terms, GO ids are joined to the bundled ones, and other names make flat sets."""
     if isinstance(annotations, Ontology):
         rows, genes = annotations.annotations.nonzero()
-        return terms.annotate(annotations.genes, genes, annotations.ids[rows])
+        return as_ontology(terms).annotate(annotations.genes, genes, annotations.ids[rows])
     if isinstance(annotations, pd.DataFrame | pd.Series | Mapping):
-        return annotated(terms, table_rows(annotations), "The annotations", filters)
+        return annotated(terms, table_rows(annotations, terms is None), "The annotations", filters)
     if not isinstance(annotations, str | PathLike):
         raise InputError(f"annotations is a {type(annotations).__name__}. Give a file, a DataFrame or a dict.")
     with reading(annotations, "annotations (GAF, GPAD, gene2go, id2gos or a table)"):
-        return annotated(terms, file_rows(annotations, filters.taxon), str(annotations), filters)
+        return annotated(terms, file_rows(annotations, filters.taxon, terms is None), str(annotations), filters)
 
 
 def read_ontology(
@@ -59,9 +68,10 @@ def read_ontology(
     obo
         An OBO file; an ontology whose terms to use; None for the bundled Gene Ontology; or a GMT file, alone.
     annotations
-        A GAF, GPAD, gene2go or id2gos file; a DataFrame or CSV/TSV file with a column of genes and one of terms
-        (and, if it has them, ``evidence`` and ``qualifier``); a dict of each gene's terms; or an ontology whose
-        genes to use.
+        A GAF, GPAD, gene2go, id2gos or InterProScan file; a DataFrame or CSV/TSV file with a column of genes and one
+        of terms (and, if it has them, ``evidence`` and ``qualifier``); a dict of each gene's terms; or an ontology
+        whose genes to use. Without ``obo``, a table whose terms are not GO ids gives flat gene sets, as
+        clusterProfiler's ``TERM2GENE`` and decoupler's ``source`` and ``target`` do.
     evidence, exclude_evidence
         Evidence codes to keep, or to leave out, such as "IEA".
     taxon
@@ -75,7 +85,7 @@ def read_ontology(
 
     >>> yeast = pd.DataFrame({"gene": ["POL30", "CDC28"], "term": ["GO:0006260", "GO:0000082"]})
     >>> go = gs.read_ontology(annotations=yeast)
-    >>> go.genes_of("cellular process")
+    >>> go.genes_of("biological_process")
     ['CDC28', 'POL30']
     """
     filters = Filters(evidence, exclude_evidence, taxon)
@@ -88,12 +98,13 @@ def read_ontology(
             raise InputError(f"{gmt} holds flat gene sets, with their own genes. Give it as the only file.")
         ontology = read_gmt(gmt)
     else:
-        ontology = _terms(obo) if annotations is None else _annotate(_terms(obo), annotations, filters)
+        terms = None if obo is None else read_obo(obo) if isinstance(obo, str | PathLike) else as_ontology(obo)
+        ontology = as_ontology(terms) if annotations is None else _annotate(terms, annotations, filters)
     return ontology if root is None else ontology.under(root)
 
 
 def load_gene_sets(source: Annotations | None) -> Ontology:
-    """What :func:`as_ontology` takes, or a GMT file, or annotations to the bundled terms."""
-    if isinstance(source, str | PathLike | pd.DataFrame):
+    """What :func:`as_ontology` takes, or a GMT file, a table of gene sets, or annotations to the bundled terms."""
+    if isinstance(source, PathLike | pd.DataFrame | pd.Series) or (isinstance(source, str) and source != HUMAN):
         return read_ontology(annotations=source)
     return as_ontology(source)

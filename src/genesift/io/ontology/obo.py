@@ -20,6 +20,9 @@ _USED_LINE = re.compile(
     r"\n(\[.*|(?:id|name|namespace|is_a|alt_id|is_obsolete|replaced_by|default-namespace|data-version): .*"
     r"|relationship: part_of .*)"
 )
+#: Chemical names hold braces too, but no ``=`` within them.
+_TRAILER = re.compile(r"\s(?:!|\{[^{}=]+=.*\}\s*(?:!|$)).*")
+_ESCAPE = re.compile(r"\\(\W)")
 
 
 class _Term(NamedTuple):
@@ -43,6 +46,13 @@ def _term(record: "GOTerm") -> _Term:
     return _Term(record.item_id.split()[0], record.name, record.namespace, record.is_obsolete, *map(tuple, links))
 
 
+def _value(line: str) -> str:
+    """A line without its comment, its trailing modifiers and its escapes, all of which goatools would keep."""
+    if "!" in line or "{" in line:
+        line = _TRAILER.sub("", line)
+    return (_ESCAPE.sub(r"\1", line) if "\\" in line else line).rstrip()
+
+
 def _parse(text: str) -> tuple[list[_Term], str]:
     """The terms and the data version.
 
@@ -51,7 +61,8 @@ def _parse(text: str) -> tuple[list[_Term], str]:
     """
     from goatools.obo_parser import OBOReader
 
-    used = "\n".join(["", *_USED_LINE.findall("\n" + text), ""])
+    lines = _USED_LINE.findall("\n" + text)
+    used = "\n".join(["", *map(_value, lines), ""])
     used = used.replace("\n[", "\n\n[").replace("\nreplaced_by: ", "\nrelationship: replaced_by ")
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder) / "terms.obo"
