@@ -154,3 +154,22 @@ def test_yeast_promoters_from_the_genome(shared, yeast_promoters):
     (genome,), (annotation,) = shared.glob("yeast/S288C*.fsa.gz"), shared.glob("yeast/*.gff.gz")
     cut = gs.io.cut_promoters(genome, annotation)
     assert np.mean([cut[gene] == text for gene, text in yeast_promoters.items()]) > 0.99
+
+
+@pytest.mark.parametrize("word", ["GATA", "CATG", "TGACTCA", "GAT"])
+def test_homer_has_a_row_for_each_position(tmp_path, word):
+    rows = "".join("\t".join("0.997" if base == letter else "0.001" for base in "ACGT") + "\n" for letter in word)
+    (path := tmp_path / "known.motif").write_text(f">{word}\tFactor(Zf)/Homer\t6.1\t-20.5\t0\tT:9.0(5%)\n{rows}" * 2)
+    assert [(motif.name, motif.consensus) for motif in gs.io.read_motifs(path)] == [("Factor(Zf)/Homer", word)] * 2
+    path.write_text(f">m\n{rows}")
+    assert gs.io.read_motifs(path)[0].consensus == word
+
+
+def test_a_bare_square_matrix_is_read_by_its_sums(tmp_path):
+    (path := tmp_path / "m.pfm").write_text("0 9 0 9\n0 0 0 0\n9 0 0 0\n0 0 9 0\n")
+    assert gs.io.read_motifs(path)[0].consensus == "GATA"
+    path.write_text("0 .9 0 1\n0 .1 0 0\n1 0 0 0\n0 0 1 0\n")
+    assert gs.io.read_motifs(path)[0].consensus == "GATA"
+    path.write_text("0 1 0 0\n0 0 1 0\n0 0 0 1\n1 0 0 0\n")
+    with pytest.raises(gs.InputError, match="as rows or as columns"):
+        gs.io.read_motifs(path)

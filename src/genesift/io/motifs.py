@@ -1,4 +1,4 @@
-"""Motif matrices in MEME, JASPAR and TRANSFAC format. Biopython parses them; what it would pass over is checked."""
+"""Motif matrices in MEME, JASPAR, HOMER and TRANSFAC format. What Biopython's parsers would pass over is checked."""
 
 import re
 from io import StringIO
@@ -8,8 +8,8 @@ import numpy as np
 from Bio import motifs
 
 from .._base.errors import InputError
-from .._base.types import FilePath
-from ..motifs.matrix import BASES, Motif
+from .._base.types import FilePath, Floats
+from ..motifs.matrix import BASES, Motif, is_word
 from .sources import read_text, reading
 
 #: Biopython needs a background, which MEME's format makes optional and scanning here does not use.
@@ -60,15 +60,36 @@ def _transfac(text: str) -> list[Motif]:
     ]
 
 
-def _jaspar(text: str, default_name: str) -> list[Motif]:
+def _by_position(title: str, rows: list[str]) -> Floats | None:
+    """The matrix, if it has a row for each position as HOMER's has, and not one for each base as JASPAR's."""
+    if not rows or not all(re.fullmatch(r"([\d.][-+\d.eE]*\s+){4}", f"{row} ") for row in rows):
+        return None
+    matrix = np.array([row.split() for row in rows], dtype=np.float64)
+    consensus, *others = title.split("\t")
+    if others and is_word(consensus) and len(consensus) == len(rows):  # HOMER's title starts with the consensus
+        return matrix
+    rows_add_up, columns_add_up = (np.allclose(matrix.sum(axis=axis), 1, atol=0.02) for axis in (1, 0))
+    if rows_add_up and columns_add_up and not np.allclose(matrix, matrix.T):
+        raise InputError(
+            f"Motif {title!r} could have its four positions as rows or as columns. Give it HOMER's title (the "
+            "consensus, a tab and a name), or start its rows with A, C, G and T."
+        )
+    return matrix if rows_add_up else None
+
+
+def _titled(text: str, default_name: str) -> list[Motif]:
+    """JASPAR's and HOMER's records, which start with ``>``."""
     found = []
     for record in re.split(r"^(?=>)", text if text.startswith(">") else f">\n{text}", flags=re.M)[1:]:
         title, *rows = record.splitlines()
         name = " ".join(title[1:].split()[:2]) or default_name
+        if (matrix := _by_position(title[1:], rows)) is not None:
+            found.append(Motif(title.split("\t")[1] if "\t" in title else name, matrix))
+            continue
         if len(rows) != 4:
             raise InputError(
                 f"Motif {name!r} has {len(rows)} rows, where JASPAR has one for each of A, C, G and T. "
-                "Give a MEME, JASPAR or TRANSFAC file."
+                "Give a MEME, JASPAR, HOMER or TRANSFAC file."
             )
         rows = [re.sub(r"^([ACGT])[\s:|]+([^[]*)$", r"\1 [\2]", row) for row in rows]
         found.append(_motif(name, _parse("\n".join([">m", *rows]), "jaspar")[0]))
@@ -76,12 +97,12 @@ def _jaspar(text: str, default_name: str) -> list[Motif]:
 
 
 def read_motifs(path: FilePath) -> list[Motif]:
-    """Read DNA motifs from a MEME, JASPAR (also bare ``.pfm``) or TRANSFAC file, whatever its extension.
+    """Read DNA motifs from a MEME, JASPAR (also bare ``.pfm``), HOMER or TRANSFAC file, whatever its extension.
 
     Returns
     -------
     Motifs, each with ``name``, ``consensus``, and ``counts`` and ``probabilities`` as positions x ``ACGT``.
-    The counts of a MEME motif are its probabilities.
+    The counts of a MEME or HOMER motif are its probabilities.
 
     Examples
     --------
@@ -90,7 +111,7 @@ def read_motifs(path: FilePath) -> list[Motif]:
     >>> [(motif.name, motif.consensus) for motif in gs.io.read_motifs("m.jaspar")]
     [('M1 demo', 'ACG')]
     """
-    with reading(path, "MEME, JASPAR or TRANSFAC motifs"):
+    with reading(path, "MEME, JASPAR, HOMER or TRANSFAC motifs"):
         lines = (line.strip() for line in read_text(path).splitlines())
         text = "".join(f"{line}\n" for line in lines if line and not line.startswith("#"))
         if re.search(r"^(MEME version|MOTIF\b)", text, re.M):
@@ -98,7 +119,7 @@ def read_motifs(path: FilePath) -> list[Motif]:
         elif re.search(r"^P[O0]\s", text, re.M):
             found = _transfac(text)
         else:
-            found = _jaspar(text, Path(path).stem)
+            found = _titled(text, Path(path).stem)
         if not found:
             raise InputError("It holds no motif. Export the motifs again.")
     return found

@@ -9,6 +9,7 @@ from scipy import special
 from .._base.errors import check_choice, warn
 from .._base.seeds import child_seeds
 from .._base.types import Array, Bools, Floats, Ints
+from .repeats import Repeats
 from .sequences import Markov, Sequences
 
 #: With fewer other promoters than these, a cluster is compared with the next wider background.
@@ -111,13 +112,23 @@ def _matched(sequences: Sequences, cluster: Ints, controls: Ints, control: str) 
     return Comparison(cluster, controls, control, ", ".join(differing), strata)
 
 
+def _controls(pool: Ints, cluster: Ints, copies: Bools) -> Ints:
+    """The promoters outside a cluster that are no copies; at least one."""
+    others = np.setdiff1d(pool, cluster)
+    distinct = others[~copies[others]]
+    return distinct if len(distinct) else others[:1]
+
+
 def comparisons(
     texts: Sequence[str], n_measured: int, clusters: Sequence[Ints], background: str, seed: int | None
-) -> tuple[Sequences, list[Comparison]]:
+) -> tuple[Sequences, Repeats, list[Comparison]]:
     """Choose each cluster's controls, and encode the promoters that are needed.
 
     The first ``n_measured`` of ``texts`` belong to measured genes. They are the controls, unless ``background`` is
     "all" or too few lie outside the cluster; if all the promoters are too few, sequences are simulated.
+
+    What promoters share counts once. Copies are left out, and a cluster's promoters that repeat part of another
+    of its own are stood in for by masked ones, which come last.
     """
     check_choice("background", background, ["genes", "all"])
     sizes = {"genes": n_measured, "all": len(texts)} if background == "genes" else {"all": len(texts)}
@@ -138,7 +149,21 @@ def comparisons(
         simulated = Markov.fit(Sequences.encode(texts)).simulate(lengths, rng)
     sequences = Sequences.encode(real + simulated)
     pools = {name: np.arange(size) for name, size in sizes.items()} | {"simulated": len(real) + np.arange(_SIMULATED)}
-    return sequences, [
-        _matched(sequences, cluster, np.setdiff1d(pools[name], cluster), name)
-        for cluster, name in zip(clusters, chosen, strict=True)
-    ]
+    repeats = Repeats.of(sequences)
+    counted: list[Ints] = []
+    stand_ins: list[str] = []
+    for cluster in clusters:
+        own = Repeats.of(sequences.take(cluster))
+        partial = np.flatnonzero((own.shares > 0) & ~own.copies)
+        counted.append(np.append(cluster[own.shares == 0], len(sequences) + len(stand_ins) + np.arange(len(partial))))
+        stand_ins += map(own.masked, partial.tolist())
+    if stand_ins:
+        sequences = Sequences.encode(real + simulated + stand_ins)
+    return (
+        sequences,
+        repeats,
+        [
+            _matched(sequences, members, _controls(pools[name], cluster, repeats.copies), name)
+            for members, cluster, name in zip(counted, clusters, chosen, strict=True)
+        ],
+    )

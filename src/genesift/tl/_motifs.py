@@ -10,13 +10,14 @@ from anndata import AnnData
 
 from .._base.errors import InputError, check_choice, check_count, warn
 from .._base.seeds import child_seeds
-from .._base.types import Bools, Record
+from .._base.types import Bools, Ints, Record
 from ..get import expression, results, table
 from ..get._results import Result
 from ..motifs.coherence import close_pairs, coherence, shared_profiles
 from ..motifs.discovery import MIN_PROMOTERS, check_width, discover
 from ..motifs.enrichment import comparisons
 from ..motifs.matrix import BASES, Motif
+from ..motifs.repeats import Repeats
 from ..motifs.scanning import SITE_P, Sites, scan
 from ..motifs.sequences import Markov, Sequences
 from ..stats.testing import fdr
@@ -53,6 +54,7 @@ def _motif_result(
     motifs: Sequence[Motif],
     sites: Sites,
     carries: Bools,
+    repeats: Repeats,
 ) -> Result:
     """The tests, the matrices, each carrier's best site and the marks of the carriers."""
     (tests,) = main.values()
@@ -69,8 +71,12 @@ def _motif_result(
         "gene": pd.Categorical(adata.var_names.astype(object)).take(gene),
         "position": sites.starts[motif, row] - np.array([len(text) for text in promoters.texts])[row],
         "strand": pd.Categorical.from_codes(sites.reverse[motif, row].astype(int), pd.Index(["+", "-"], dtype=object)),
+        "repeated": repeats.at(row, sites.starts[motif, row] + np.array(widths, np.int64)[motif] // 2),
     }
-    summary = promoters.summary | {"n_significant": int((tests["q_value"] <= _LEVEL).sum())}
+    summary = promoters.summary | {
+        "n_copies": int(repeats.copies[: promoters.n_measured].sum()),
+        "n_significant": int((tests["q_value"] <= _LEVEL).sum()),
+    }
     columns = {
         "varm": {key: gene_marks(adata, list(names), marks)},
         "var": {f"{key}_has_promoter": promoters.rows >= 0},
@@ -98,7 +104,8 @@ def find_motifs(
     """Discover motifs in the promoters of each cluster by Gibbs sampling.
 
     The p-value compares the cluster's carriers with those of the other genes, and is corrected for every pattern
-    that the search could have found. A row with ``q_value`` above 0.05 is only the best that the search saw.
+    that the search could have found. Near-identical promoters count once. A row with ``q_value`` above 0.05 is
+    only the best that the search saw.
 
     Parameters
     ----------
@@ -144,7 +151,7 @@ def find_motifs(
     if len(groups) < len(members):
         warn(f"Skipped {len(members) - len(groups)} cluster(s) with fewer than {MIN_PROMOTERS} promoters.")
     markov = Markov.fit(Sequences.encode(matched.texts))
-    sequences, compared = comparisons(
+    sequences, repeats, compared = comparisons(
         matched.texts, matched.n_measured, list(groups.values()), background, random_state
     )
     rows, motifs, discoveries = [], [], []
@@ -164,7 +171,7 @@ def find_motifs(
     # Each p-value has paid for its whole cluster, so only the number of clusters is left to correct for.
     tests["q_value"] = np.maximum(fdr(tests["p_value"]) * len(groups) / max(len(tests), 1), tests["p_value"])
     main = {"motifs": tests}
-    return _motif_result(adata, key_added, main, params, matched, motifs, sites, carries)
+    return _motif_result(adata, key_added, main, params, matched, motifs, sites, carries, repeats)
 
 
 @tool("known motifs", "Scanning with the known motifs", "clusters")
@@ -193,7 +200,7 @@ def scan_motifs(
     promoters, background, gene_ids
         As in :func:`find_motifs`.
     motifs
-        A MEME, JASPAR or TRANSFAC file, an IUPAC word, motifs from :func:`genesift.io.read_motifs`, or a list.
+        A MEME, JASPAR, HOMER or TRANSFAC file, an IUPAC word, motifs from :func:`genesift.io.read_motifs`, or a list.
     site_p
         The chance that a window of random bases scores as a site. A perfect match always counts.
 
@@ -215,7 +222,7 @@ def scan_motifs(
     matched = match_promoters(adata, promoters, gene_ids)
     members = {} if groupby is None else cluster_promoters(adata, groupby, matched)
     groups = {name: rows for name, rows in members.items() if len(rows)}
-    sequences, compared = comparisons(
+    sequences, repeats, compared = comparisons(
         matched.texts, matched.n_measured, list(groups.values()), background, random_state
     )
     sites, carries = scan(sequences, known, sequences.base_frequencies(matched.n_measured), site_p)
@@ -229,11 +236,13 @@ def scan_motifs(
     main = {"enrichment": tests.assign(q_value=fdr(tests["p_value"]))}
     params = {"groupby": groupby, "site_p": site_p, "background": background, "gene_ids": gene_ids}
     params["random_state"] = random_state
-    return _motif_result(adata, key_added, main, params, matched, known, sites, carries)
+    return _motif_result(adata, key_added, main, params, matched, known, sites, carries, repeats)
 
 
-def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Any]:
-    """The motifs of a stored result and whether each may be tested, their carriers, and the genes scanned."""
+def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Bools, Ints]:
+    """The motifs of a stored result and whether each may be tested, their carriers, those whose site is no repeat
+    of another promoter's, and the genes scanned.
+    """
     stored = {name: kind for name, kind in results(adata).items() if kind in ("find_motifs", "scan_motifs")}
     if key is None:
         key = next(iter(sorted(stored, key=lambda name: (name != stored[name], stored[name]))), "find_motifs")
@@ -249,7 +258,16 @@ def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Any]:
         # The carriers of a motif that only fits the cluster's noise are coherent because the cluster is.
         about["testable"] = (table(adata, key)["q_value"] <= _LEVEL).to_numpy()
     check_choice("gene column", f"{key}_has_promoter", adata.var.columns)
-    return about, marks.to_numpy(dtype=bool), np.flatnonzero(adata.var[f"{key}_has_promoter"])
+    sites, counted = table(adata, key, "sites"), marks.copy()
+    if "repeated" in sites:
+        for motif, genes in sites[sites["repeated"]].groupby("motif", observed=True)["gene"]:
+            counted[motif] &= ~adata.var_names.isin(genes)
+    return (
+        about,
+        marks.to_numpy(dtype=bool),
+        counted.to_numpy(dtype=bool),
+        np.flatnonzero(adata.var[f"{key}_has_promoter"]),
+    )
 
 
 @tool("motif coherence", "Scoring the expression coherence of the motifs", "clusters")
@@ -300,16 +318,18 @@ def motif_coherence(
     X = expression(adata, layer)
     n_permutations = check_count("n_permutations", n_permutations)
     if promoters is None:
-        about, marks, columns = _stored_sets(adata, motifs)
+        about, marks, counted, columns = _stored_sets(adata, motifs)
     else:
         scanned = AnnData(var=adata.var.copy())
         scan_motifs(scanned, None, promoters, [] if motifs is None else motifs, gene_ids=gene_ids)
-        about, marks, columns = _stored_sets(scanned, "scan_motifs")
+        about, marks, counted, columns = _stored_sets(scanned, "scan_motifs")
     names = adata.var_names.to_numpy(dtype=object)
     seeds = child_seeds(random_state, 2)
     neighbours = close_pairs(X, columns[np.argsort(names[columns], kind="stable")], percentile, seeds[0])
     sets = marks[neighbours.genes].T
-    scores = about[["motif", "consensus"]].join(coherence(neighbours, sets, n_permutations, seeds[1], n_jobs))
+    scores = about[["motif", "consensus"]].join(
+        coherence(neighbours, counted[neighbours.genes].T, n_permutations, seeds[1], n_jobs)
+    )
     scores["p_value"] = scores["p_value"].where(about["testable"])
     scores["q_value"] = fdr(scores["p_value"])
     selected, parts = np.zeros_like(marks), []
