@@ -29,7 +29,7 @@ def test_planted_clusters_with_their_term_word_and_motif_are_found(genesift, pla
     marked.map({True: "polymerase", False: "protein"}).rename("text").to_csv("texts.csv", index_label="gene")
     options = "--max-genes 120 --reference phase --promoters up.fa --ontology sets.gmt --texts texts.csv"
     answer = " ".join(genesift(f"clusters time.csv {options} --out out").stdout.split())
-    assert answer.startswith("All 3 clusters of genes are tighter")
+    assert answer.startswith("The 3 clusters of genes are distinct groups.")
     assert "GGATTACC" in answer or "GGTAATCC" in answer
     genes = gs.io.read_table("out/genes.tsv")
     assert genes["cluster"][:30].isna().all()

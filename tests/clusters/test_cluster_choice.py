@@ -90,3 +90,14 @@ def test_setting_an_outlier_aside_is_not_the_best_clustering(planted):
     table = gs.get.table(adata, "compare_clusterings")
     assert table["silhouette"].idxmax() == 0
     assert table["rank"].tolist() == [2, 1]
+
+
+def test_clvalids_measures(simulated, frozen):
+    settings, classes = ["method", "metric", "n_clusters"], frozen("classes", index_col=0)
+    expected = frozen("clvalid_measures").rename(columns=str.lower).set_index(settings).drop(columns="fom")
+    options = {"metric": ["euclidean", "correlation"], "preprocessing": "none", "n_resamples": 2}
+    sets = {name: classes.index[members] for name, members in classes.items()}
+    gs.tl.compare_clusterings(simulated, range(2, 9), ["average", "complete"], gene_sets=sets, **options)
+    table = gs.get.table(simulated, "compare_clusterings").set_index(settings).loc[expected.index, expected.columns]
+    assert expected.notna().sum().min() >= 14  # clValid has no biological measures where a cluster is one gene
+    np.testing.assert_allclose(table.where(expected.notna()), expected, atol=1e-12)

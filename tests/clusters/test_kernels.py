@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score, rand_score, silhouette_score
 
 from genesift.clusters.agreement import agreement, contingency
-from genesift.clusters.comparison import silhouettes
+from genesift.clusters.distances import distances_of
 from genesift.clusters.extension import correlations
 from genesift.clusters.hierarchy import LINKAGES, agglomerate
 from genesift.clusters.kmeans import kmeans
@@ -126,7 +126,9 @@ def test_stability_matches_clusters_one_to_one():
 def test_silhouettes_equal_scikit_learn():
     rng = np.random.default_rng(0)
     X, partitions = rng.normal(50, 1, size=(700, 4)), [rng.integers(3, size=700), np.minimum(np.arange(700), 2)]
-    np.testing.assert_allclose(silhouettes(X, partitions), [silhouette_score(X, each) for each in partitions])
+    np.testing.assert_allclose(
+        [each.silhouette for each in distances_of(X, partitions)], [silhouette_score(X, each) for each in partitions]
+    )
 
 
 @given(seeds)

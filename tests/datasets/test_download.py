@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from anndata import AnnData
+from click.testing import CliRunner
 
 import genesift as gs
+from genesift.cli import main
 from genesift.datasets import _download
 from genesift.tl._gene_ids import ontology_for
 
@@ -158,3 +160,19 @@ def test_mouse_data_is_refused_until_its_annotations_are_cached(site):
     with pytest.raises(gs.InputError, match="download-go rat"):
         ontology_for(adata, None)
     assert len(site.requests) == 2
+
+
+def test_the_command_that_the_refusal_names_makes_the_run_work(site, tmp_path):
+    genes = [f"Gm{number}" for number in range(100, 130)]
+    X = np.random.default_rng(0).normal(size=(24, 30))
+    X[:12, :8] += 3
+    adata = AnnData(X, pd.DataFrame({"status": ["ill"] * 12 + ["well"] * 12}, list("abcdefghijklmnopqrstuvwx")))
+    adata.var_names = genes
+    adata.write_h5ad(tmp_path / "mice.h5ad")
+    run = ["run", str(tmp_path / "mice.h5ad"), "--groupby", "status", "--only", "stam", "--out", str(tmp_path / "o")]
+    refused = CliRunner().invoke(main, run)
+    assert (refused.exit_code != 0, "genesift download-go mouse" in refused.output) == (True, True)
+    site.files[NEW] = gaf([(gene, "IDA") for gene in genes])
+    assert CliRunner().invoke(main, ["download-go", "mouse", "--url", site.url]).exit_code == 0
+    assert CliRunner().invoke(main, run).exit_code == 0
+    assert "The annotations are those for mouse." in (tmp_path / "o" / "report.html").read_text()

@@ -87,3 +87,15 @@ def test_any_column_of_the_datas_own_ids_tells():
     assert gene_ids_of(human, ontology_for(human, None))[0] == "var_names"
     mouse = study(["Actb", "Cd4", "Trp53"], human=["ACTB", "CD4", "TP53"])
     assert ontology_for(mouse, None, "human") is gs.datasets.human_go()
+
+
+def test_the_tools_record_a_match_by_name(symbols):
+    adata = gs.datasets.leukemia()[::2, symbols.drop_duplicates().index[:1500]].copy()
+    adata.var = pd.DataFrame(index=adata.var["symbol"].astype(str).str.capitalize().to_numpy())
+    with pytest.raises(gs.InputError, match="download-go mouse"):
+        gs.tl.stam(adata, "mll")
+    with pytest.raises(gs.InputError, match="download-go mouse"):
+        gs.tl.enrich(adata, adata.var_names[:50])
+    gs.tl.stam(adata, "mll", ontology="human", outer_cv=None)
+    gs.tl.enrich(adata, adata.var_names[:50], "human")
+    assert [gs.get.summary(adata, key)["by_name"] for key in ("stam", "enrich")] == [True, True]

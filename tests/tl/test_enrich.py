@@ -189,3 +189,16 @@ def test_texts_from_anywhere_and_a_vocabulary(small, tmp_path):
 def test_text_errors(small, texts, options, message):
     with pytest.raises(gs.InputError, match=message):
         gs.tl.text_profiles(small, "cluster", texts, **options)
+
+
+def test_genes_and_sets_may_come_in_tables(small, tmp_path):
+    names = small.var_names[:12]
+    gs.tl.enrich(small, names, SETS)
+    expected = gs.get.table(small, "enrich")
+    pairs = pd.DataFrame([(name, gene) for name, genes in SETS.items() for gene in genes], columns=["term", "gene"])
+    pairs.to_csv(path := tmp_path / "term2gene.tsv", sep="\t", index=False)
+    scores = pd.DataFrame({"score": range(12)}, names)
+    for genes in (pd.DataFrame({"V1": names}), scores, scores.reset_index(names="id"), np.array(names)[:, None]):
+        for sets in (pairs, path):
+            gs.tl.enrich(small, genes, sets)
+            pd.testing.assert_frame_equal(gs.get.table(small, "enrich"), expected)

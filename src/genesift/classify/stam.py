@@ -56,7 +56,8 @@ class StAM(Classifier):
     Parameters
     ----------
     ontology
-        An :class:`Ontology`, or a mapping from set names to genes. The default is the bundled human Gene Ontology.
+        An :class:`Ontology`, or a mapping from set names to genes. The default is the bundled human Gene Ontology,
+        which refuses another species' genes; "human" matches their symbols to their human namesakes.
     positive
         The disease class. Of two classes the default is the one not named like a control (``"normal"``, ``0``),
         else the rarer. More classes get one model each, unless one is named: the others then become ``"rest"``.
@@ -119,7 +120,7 @@ class StAM(Classifier):
 
     def __init__(
         self,
-        ontology: Ontology | Mapping[str, Iterable[str]] | None = None,
+        ontology: Ontology | Mapping[str, Iterable[str]] | str | None = None,
         positive: object = None,
         gene_ids: Column = None,
         *,

@@ -5,6 +5,7 @@ import click
 from .. import __version__
 from ._commands import clusters, convert, demo, predict, rank, run
 from ._console import Program
+from ._download import download_go
 from ._r_commands import check_r, doctor, r_serve
 
 
@@ -17,5 +18,5 @@ def main() -> None:
     """
 
 
-for _command in (demo, run, rank, predict, clusters, convert, check_r, doctor, r_serve):
+for _command in (demo, run, rank, predict, clusters, convert, download_go, check_r, doctor, r_serve):
     main.add_command(_command)

@@ -132,7 +132,7 @@ def predict(**options: Any) -> None:
 @click.option("--reference", metavar="COLUMN", help="Known classes to compare the clusters with.")
 @click.option("--replicates", metavar="COLUMN", help="A sample column that replicates share, for ANOVA noise.")
 @click.option("--promoters", type=FILE, metavar="FASTA", help="Promoter sequences, named by gene, to find motifs in.")
-@click.option("--motifs", type=FILE, metavar="FILE", help="Known motifs to scan them with: MEME, JASPAR or TRANSFAC.")
+@click.option("--motifs", type=FILE, metavar="FILE", help="Known motifs to scan for: MEME, JASPAR, HOMER, TRANSFAC.")
 @click.option("--texts", type=FILE, metavar="FILE", help="Gene descriptions or abstracts.  [default: those in FILE]")
 @shared.ontology_options
 @name_list("--only", "Run only these analyses.", CLUSTER_ANALYSES)

@@ -52,7 +52,11 @@ class Job:
         """The options, with the files among them read."""
         options = dict(self.options)
         terms, annotations = options.pop("ontology", None), options.pop("annotations", None)
-        if terms or annotations:
+        if species := options.pop("species", None):
+            if terms or annotations:
+                raise InputError("--species chooses the annotations. Leave it out, or --ontology and --annotations.")
+            options["ontology"] = species
+        elif terms or annotations:
             from ..io.ontology import read_ontology
 
             options["ontology"] = read_ontology(terms, annotations)

@@ -60,6 +60,14 @@ def _keywords(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> 
     return settings
 
 
+def _species(_: click.Context, __: click.Parameter, name: str | None) -> str | None:
+    if name is not None:
+        from ..ontology.species import SPECIES
+
+        check_choice("species", name.lower(), SPECIES)
+    return name
+
+
 def _quiet(_: click.Context, __: click.Parameter, quiet: bool) -> None:
     if quiet:
         logger.setLevel(logging.WARNING)
@@ -87,7 +95,13 @@ read_options = together(
 
 ontology_options = together(
     click.option("--ontology", type=FILE, metavar="FILE", help="An OBO or GMT file.  [default: the bundled GO]"),
-    click.option("--annotations", type=FILE, metavar="FILE", help="GAF, GPAD, gene2go or id2gos.  [default: human]"),
+    click.option("--annotations", type=FILE, metavar="FILE", help="GAF, GPAD, gene2go, or a table of terms and genes."),
+    click.option(
+        "--species",
+        metavar="NAME",
+        callback=_species,
+        help="Whose annotations to use; human also matches others' symbols by name.  [default: from the gene ids]",
+    ),
     click.option("--root", metavar="TERM", help="Use only this term and those below it; or BP, MF or CC."),
     click.option("--gene-ids", metavar="COLUMN", help="The gene column to match by.  [default: the best match]"),
 )

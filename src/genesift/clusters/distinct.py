@@ -3,9 +3,11 @@
 Two groups are apart if few objects lie between their centres. The clusters least apart are joined, pair by pair,
 and the statistic is that of the step at which all are best apart. Any algorithm leaves some valley in few or
 high-dimensional objects, so the statistic is compared with that of Gaussian clouds, clustered in the same way.
+Each group that is found is then tested in its turn, against clouds of its own.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,10 +36,14 @@ _LEVELLED = 10
 _PLACES, _INNER = 21, 0.3
 
 
+class Joining(NamedTuple):
+    #: The depth of the shallowest valley between the groups, and each cluster's group.
+    depth: float
+    groups: Ints
+
+
 @dataclass(frozen=True)
 class Distinctness:
-    #: The depth of the shallowest valley between the groups, in standard errors, and its p-value.
-    depth: float
     p_value: float
     #: Each cluster's group; all 0 if there are no distinct ones.
     groups: Ints
@@ -48,21 +54,23 @@ class Distinctness:
 
 
 @jit
-def _depth(distances: Floats, labels: Ints, first: int, second: int) -> float:
-    """The valley between two clusters. ``distances`` holds each object's summed squared distance to each cluster.
+def _apart(distances: Floats, labels: Ints, first: int, second: int) -> tuple[float, float]:
+    """The depth of the valley between two clusters and, to order pairs that have none, their mean squared distance.
 
+    ``distances`` holds each object's summed squared distance to each cluster.
     An object is placed on the line between the centres by its mean distances to the *other* members. Counting
     itself would draw it to its own cluster, which in many dimensions parts any two sets.
     """
     a, b = np.flatnonzero(labels == first), np.flatnonzero(labels == second)
+    distance = distances[a, second].sum() / (len(a) * len(b))
     if min(len(a), len(b)) < 2:
-        return -np.inf
+        return -np.inf, distance
     left = distances[a, first] / (len(a) - 1) - distances[a, second] / len(b)
     right = distances[b, first] / len(a) - distances[b, second] / (len(b) - 1)
     start = np.quantile(left, 1 - _INNER)
     span = np.quantile(right, _INNER) - start
     if span <= 0:
-        return -np.inf
+        return -np.inf, distance
     spread = np.sqrt((len(a) * left.var() + len(b) * right.var()) / (len(a) + len(b)))
     bandwidth = max(0.4 * spread, 0.1 * span)
     counts = np.zeros(_PLACES)
@@ -75,7 +83,7 @@ def _depth(distances: Floats, labels: Ints, first: int, second: int) -> float:
         peak, valley = min(counts[:place].max(), counts[place + 1 :].max()), counts[place]
         depth = (_SHALLOW * peak - valley) / np.sqrt(_SHALLOW**2 * peak + valley + 1e-9)
         deepest = max(deepest, depth if valley <= _VALLEY * peak else min(depth, 0.0))
-    return deepest
+    return deepest, distance
 
 
 def _squared_distances(X: Floats, labels: Ints) -> tuple[Floats, Floats, Floats]:
@@ -94,40 +102,34 @@ def _complete(X: Floats, labels: Ints) -> Ints:
     return np.where(labels >= 0, labels, np.where(sizes > 0, squares, np.inf).argmin(axis=1))
 
 
-def _joinings(X: Floats, labels: Ints) -> list[tuple[float, Ints]]:
-    """From all clusters down to two groups: the depth of the shallowest valley, and each cluster's group."""
+def _best_joining(X: Floats, labels: Ints) -> Joining:
+    """Join the clusters down to two groups, and return the step whose shallowest valley is deepest."""
     squares, sizes, within = _squared_distances(X - X.mean(axis=0), labels)
-    distances = squares * sizes + within
-    groups, remaining = np.arange(len(sizes)), list(range(len(sizes)))
-    depths = {(a, b): _depth(distances, labels, a, b) for b in remaining for a in range(b)}
-    steps = []
-    while depths:
-        # Of pairs too small or too mixed to have a valley, the nearest goes first.
-        kept, gone = min(depths, key=lambda pair: (depths[pair], _apart(distances, groups[labels], *pair)))
-        steps.append((depths[kept, gone], groups))
+    distances, groups = squares * sizes + within, np.arange(len(sizes))
+    apart = {(a, b): _apart(distances, labels, a, b) for b in range(len(sizes)) for a in range(b)}
+    best = Joining(-np.inf, groups)
+    while apart:
+        kept, gone = min(apart, key=apart.__getitem__)
+        if apart[kept, gone][0] >= best.depth:
+            best = Joining(apart[kept, gone][0], groups)
         groups = np.where(groups == gone, kept, groups)
         distances[:, kept] += distances[:, gone]
-        remaining.remove(gone)
-        depths = {pair: depth for pair, depth in depths.items() if gone not in pair}
-        depths |= {pair: _depth(distances, groups[labels], *pair) for pair in depths if kept in pair}
-    return steps
+        joined = groups[labels]
+        apart = {
+            pair: _apart(distances, joined, *pair) if kept in pair else value
+            for pair, value in apart.items()
+            if gone not in pair
+        }
+    return best
 
 
-def _apart(distances: Floats, labels: Ints, first: int, second: int) -> float:
-    return float(distances[labels == first, second].sum() / max((labels == first).sum() * (labels == second).sum(), 1))
-
-
-def _steps(X: Floats, labels: Ints) -> list[tuple[float, Ints]]:
-    """The joinings of the objects as they are, and with their leading components levelled, which can hide a valley."""
+def _deepest(X: Floats, labels: Ints) -> Joining:
+    """The best joining of the objects as they are, or with their leading components, which can hide a valley, level."""
     variances, directions = np.linalg.eigh(np.atleast_2d(np.cov(X.T)))
     leading = np.flatnonzero(variances > 1e-9 * variances[-1])[-_LEVELLED:]
     shrinkage = 1 - np.sqrt(variances[leading[:1]] / variances[leading])
     levelled = X - (X @ directions[:, leading] * shrinkage) @ directions[:, leading].T
-    return _joinings(X, labels) + _joinings(levelled, labels)
-
-
-def _statistic(steps: list[tuple[float, Ints]]) -> float:
-    return max((depth for depth, _ in steps), default=-np.inf)
+    return max(_best_joining(X, labels), _best_joining(levelled, labels), key=lambda joining: joining.depth)
 
 
 def _unit(X: Floats) -> Floats:
@@ -166,10 +168,10 @@ def _before_scaling(X: Floats) -> Floats:
     return X
 
 
-def _cloud_statistic(seed: int, cloud: _Cloud, algorithm: Algorithm, n_clusters: int) -> float:
+def _cloud_depth(seed: int, cloud: _Cloud, algorithm: Algorithm, n_clusters: int) -> float:
     X = cloud.draw(np.random.default_rng(seed))
     (labels,) = algorithm.partitions(Profiles(X), [n_clusters], seed)
-    return _statistic(_steps(X, _coarse(X, _complete(X, labels))[0]))
+    return _deepest(X, _coarse(X, _complete(X, labels))[0]).depth
 
 
 def _coarse(X: Floats, labels: Ints) -> tuple[Ints, Ints]:
@@ -179,6 +181,45 @@ def _coarse(X: Floats, labels: Ints) -> tuple[Ints, Ints]:
     if len(present) > MOST_CLUSTERS:
         joined = agglomerate(class_moments(X, labels, len(present)).mean, "ward").cut(MOST_CLUSTERS)
     return joined[labels], joined
+
+
+@dataclass(frozen=True)
+class _Test:
+    algorithm: Algorithm
+    scaled: bool
+    #: Whether the rows were of one length already as they were given.
+    came_scaled: bool
+    seeds: list[int]
+    n_jobs: int | None
+
+    def _cloud(self, values: Floats) -> _Cloud:
+        if self.came_scaled and len(values) > values.shape[1]:
+            values = _before_scaling(values)
+        mean = values.mean(axis=0)
+        _, lengths, directions = np.linalg.svd(values - mean, full_matrices=False)
+        return _Cloud(len(values), mean, (lengths[:, None] * directions)[: len(values) - 1], self.scaled)
+
+    def run(self, values: Floats, labels: Ints) -> Distinctness:
+        n_clusters = int(labels.max()) + 1
+        groups = np.zeros(n_clusters, dtype=np.int64)
+        if n_clusters == 1:
+            return Distinctness(1.0, groups)
+        if values.shape[1] > len(values):  # the same lengths and distances in fewer columns
+            squares, directions = np.linalg.eigh(values @ values.T)
+            values = directions * np.sqrt(np.maximum(squares, 0))
+        best = _deepest(_unit(values) if self.scaled else values, labels)
+        if best.depth < _LEAST_DEPTH:
+            return Distinctness(1.0, groups)
+        shared = self._cloud(values), self.algorithm, n_clusters
+        null = parallel_map(_cloud_depth, self.seeds, *shared, n_jobs=self.n_jobs, description="Gaussian clouds")
+        p_value = (1 + sum(depth >= best.depth for depth in null)) / (1 + len(null))
+        if p_value > LEVEL:
+            return Distinctness(p_value, groups)
+        for group in np.unique(best.groups):
+            clusters, members = best.groups == group, best.groups[labels] == group
+            within = self.run(values[members], np.unique(labels[members], return_inverse=True)[1])
+            groups[clusters] = groups.max() + 1 + within.groups
+        return Distinctness(p_value, groups - 1)
 
 
 def distinctness(
@@ -194,35 +235,15 @@ def distinctness(
 
     ``scaled`` says that each row was clustered as its z-scores; ``values`` are those from before.
     """
-    spreads = values.std(axis=1)
-    came_scaled = values.shape[1] > 2 and np.ptp(spreads) + np.abs(values.mean(axis=1)).max() < 0.05 * spreads.mean()
-    if scaled := scaled or came_scaled:
-        values = values - values.mean(axis=1, keepdims=True)
+    spreads, means = values.std(axis=1), values.mean(axis=1, keepdims=True)
+    came_scaled = values.shape[1] > 2 and np.ptp(spreads) + np.abs(means).max() < 0.05 * spreads.mean()
+    scaled = scaled or came_scaled
+    values = values - means if scaled else values
     points = _unit(values) if scaled else values
     labels, coarse = _coarse(points, _complete(points, labels))
     seed, *seeds = child_seeds(random_state, N_CLOUDS + 1)
-    rows = np.sort(np.random.default_rng(seed).permutation(len(values))[:MOST_OBJECTS])
-    rows = np.union1d(rows, np.unique(labels, return_index=True)[1])
-    values, labels = values[rows], labels[rows]
-    if values.shape[1] > len(values):  # the same lengths and distances in fewer columns
-        squares, directions = np.linalg.eigh(values @ values.T)
-        values = directions * np.sqrt(np.maximum(squares, 0))
-    steps = _steps(_unit(values) if scaled else values, labels)
-    depth, one_group = _statistic(steps), np.zeros(len(coarse), dtype=np.int64)
-    if depth < _LEAST_DEPTH:
-        return Distinctness(max(depth, 0.0), 1.0, one_group)
-
-    if came_scaled and len(values) > values.shape[1]:
-        values = _before_scaling(values)
-    mean = values.mean(axis=0)
-    _, lengths, directions = np.linalg.svd(values - mean, full_matrices=False)
-    cloud = _Cloud(len(values), mean, (lengths[:, None] * directions)[: len(values) - 1], scaled)
-    shared = cloud, replace(algorithm, metric="euclidean"), int(labels.max()) + 1
-    null = np.array(parallel_map(_cloud_statistic, seeds, *shared, n_jobs=n_jobs, description="Gaussian clouds"))
-
-    def p_value(depth: float) -> float:
-        return (1 + int((null >= depth).sum())) / (1 + len(null)) if depth >= _LEAST_DEPTH else 1.0
-
-    found = [groups[coarse] for depth, groups in steps if p_value(depth) <= LEVEL]
-    finest = max(found, key=lambda groups: len(np.unique(groups)), default=one_group)
-    return Distinctness(depth, p_value(depth), np.unique(finest, return_inverse=True)[1])
+    rows = np.random.default_rng(seed).permutation(len(values))[:MOST_OBJECTS]
+    rows = np.union1d(rows, np.unique(labels, return_index=True)[1])  # no cluster is lost
+    test = _Test(replace(algorithm, metric="euclidean"), scaled, came_scaled, seeds, n_jobs)
+    found = test.run(values[rows], labels[rows])
+    return replace(found, groups=found.groups[coarse])

@@ -7,8 +7,8 @@ import numpy as np
 
 from .._base.errors import InputError
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..stats.matrix import multiply, refuse_infinite, take_columns, take_rows, to_dense
 from ..stats.moments import class_moments
+from ..study.matrix import multiply, refuse_infinite, take_columns, take_rows, to_dense
 from .kmeans import kmeans
 
 #: A matrix is reduced when it has both more samples and more values than this.

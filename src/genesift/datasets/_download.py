@@ -14,7 +14,7 @@ from .._base.types import FilePath
 from ..ontology import Ontology
 from ..ontology.species import SPECIES
 
-_CURRENT = "https://current.geneontology.org"
+CURRENT = "https://current.geneontology.org"
 _OBO = "go-basic.obo"
 _CANDIDAS = "CANAL", "CANCO", "CANDC", "CANGB", "CANPA", "CANTI", "CLALU", "DEBHA", "LODEL", "PICGU"
 #: The files of ``annotations/gaf`` that replaced each file of ``annotations`` in June 2026, by the Consortium's
@@ -120,7 +120,7 @@ def download_go(
     *,
     refresh: bool = False,
     cache_dir: FilePath | None = None,
-    url: str = _CURRENT,
+    url: str = CURRENT,
     evidence: str | Iterable[str] | None = None,
     exclude_evidence: str | Iterable[str] | None = None,
     taxon: int | str | None = None,
@@ -177,7 +177,7 @@ def _read_cached(gaf: Path, species: str, _written: float) -> Ontology:
 def cached_go(species: str) -> Ontology | None:
     """A known species' annotations from the default cache: the current release, or else the one fetched last."""
     name = SPECIES[species].file
-    current = _folder(name, _CURRENT, None)
+    current = _folder(name, CURRENT, None)
     files = list(current.parent.glob(f"{name}-*/{name}.gaf.gz"))
     if not files:
         return None

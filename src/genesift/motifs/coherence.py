@@ -15,8 +15,8 @@ from .._base.parallel import parallel_map
 from .._base.seeds import child_seeds
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..stats.matrix import as_matrix, refuse_infinite, take_columns, take_rows, to_dense
 from ..stats.testing import fdr, permutation_p
+from ..study.matrix import as_matrix, refuse_infinite, take_columns, take_rows, to_dense
 
 R = TypeVar("R")
 

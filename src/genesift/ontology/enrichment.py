@@ -10,7 +10,7 @@ from pyarrow import compute
 from scipy import sparse
 
 from .._base.errors import InputError, check_count
-from .._base.types import Array, Floats, Ints
+from .._base.types import Array, Floats, Ints, Record
 from ..stats.testing import fdr
 from .graph import GeneMatch
 from .overrepresentation import checked_test, exact_p_values, p_values
@@ -170,7 +170,7 @@ def enrichment(
     return pd.DataFrame(columns, copy=False)
 
 
-def enrichment_summary(clusters: Clusters, table: pd.DataFrame) -> dict[str, str | float]:
+def enrichment_summary(clusters: Clusters, table: pd.DataFrame) -> Record:
     """The single figures of an enrichment."""
     found = (table["q_value"].to_numpy() < LEVEL) & (table["fold_enrichment"].to_numpy() > 1)
     return clusters.match.summary | {

@@ -12,7 +12,7 @@ from scipy import sparse
 
 from .._base.errors import InputError, listing, warn
 from .._base.log import logger
-from .._base.types import Array, Bools, Ints
+from .._base.types import Array, Bools, Ints, Record
 from .genes import Genes
 from .matching import match_genes
 
@@ -313,7 +313,7 @@ class GeneMatch:
         return np.where(self.genes >= 0, self.ontology.genes.symbols[self.genes], self.ids)
 
     @property
-    def summary(self) -> dict[str, str | float]:
+    def summary(self) -> Record:
         """The figures that every result records about its ontology."""
         return {
             "ontology_release": self.ontology.release,

@@ -53,3 +53,11 @@ def gene_words(adata: AnnData, genes: pd.Index, most: int = 6) -> str:
     from ..pl._values import symbols
 
     return joined(list(dict.fromkeys(symbol or gene for gene, symbol in symbols(adata, genes[:200]).items()))[:most])
+
+
+def annotated_by(summary: Mapping[str, Any]) -> str:
+    """A sentence, after a space, on whose annotations were used, unless they are simply the human ones."""
+    if summary.get("by_name"):
+        return " The genes were matched by name to human ones, whose annotations were used."
+    species = summary.get("species", "")
+    return f" The annotations are those for {species.replace('_', ' ')}." if species not in ("", "human") else ""

@@ -10,12 +10,15 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice, check_count
-from .._base.types import Bools, Record
+from .._base.types import Bools, Column, Record
 from ..clusters import comparison, gap, merit
 from ..clusters.algorithms import Algorithm, check_cluster_counts
 from ..clusters.profiles import Profiles
+from ..clusters.validation import Functions
 from ..get._results import Result
+from ..io.ontology import Annotations
 from ._cluster_inputs import cluster_codes, objects, several
+from ._gene_ids import gene_ids_of, ontology_for
 from ._tool import tool
 
 PREPROCESSING = ("none", "standardize")
@@ -92,7 +95,9 @@ def figure_of_merit(
     found = objects(adata, axis, mask=mask, **view)
     counts = _counts(n_clusters, range(2, 9), found.profiles)
     options: Record = {"max_folds": max_folds, "random_state": random_state}
-    figures = np.array([merit.figure_of_merit(found.profiles, a, counts, n_jobs=n_jobs, **options) for a in algorithms])
+    figures = np.array(
+        [merit.figure_of_merit(found.profiles, a, counts, n_jobs=n_jobs, **options)[0] for a in algorithms]
+    )
     names = [algorithm.name for algorithm in algorithms]
     index = pd.MultiIndex.from_product([names, counts, found.conditions], names=["method", "n_clusters", "condition"])
     each = pd.DataFrame({"fom": figures[:, 0].ravel(), "adjusted_fom": figures[:, 1].ravel()}, index)
@@ -194,7 +199,10 @@ def compare_clusterings(
     preprocessing: str | Iterable[str] = PREPROCESSING,
     metric: str | Iterable[str] = "euclidean",
     reference: str | None = None,
+    gene_sets: Annotations | None = None,
+    gene_ids: Column = None,
     n_resamples: int = 10,
+    max_folds: int = 20,
     mask: str | Bools | None = None,
     n_init: int = 10,
     layer: str | None = None,
@@ -215,16 +223,22 @@ def compare_clusterings(
         Any of ``"none"``, ``"standardize"``, the names of layers and, for samples, keys of ``obsm``.
     reference
         A column of known classes, to add each clustering's ``reference_adjusted_rand`` with it.
+    gene_sets, gene_ids
+        Functional classes of the genes, as for :func:`enrich`, to add ``bhi`` and ``bsi``. A species' name, such as
+        "human", stands for its Gene Ontology.
     n_resamples
         Noise replicas, permutations and reference data sets behind each row.
+    max_folds
+        With more conditions than this, they are left out in this many groups.
 
     Returns
     -------
     None, or the copy. Writes the table ``comparison``: preprocessing, method, metric, n_clusters; the ``smallest``
-    and ``largest`` cluster; fom and adjusted_fom (in the data's units: compare within a preprocessing); silhouette;
-    rand, adjusted_rand and jaccard under Gaussian noise; r_squared and coherence_gap, weighted by cluster size; gap
-    and gap_se; lopsided (one cluster holds over 90%); and rank, by the mean rank in silhouette, adjusted_rand and
-    coherence_gap, lopsided rows last. The summary's ``best`` holds the first four columns of rank 1.
+    and ``largest`` cluster; fom and adjusted_fom (in the data's units: compare within a preprocessing); clValid's
+    apn, ad, adm, silhouette, connectivity and dunn; rand, adjusted_rand and jaccard under Gaussian noise; r_squared
+    and coherence_gap, weighted by cluster size; gap and gap_se; lopsided (one cluster holds over 90%); and rank, by
+    the mean rank in silhouette, adjusted_rand and coherence_gap, lopsided rows last. The summary's ``best`` holds the
+    first four columns of rank 1.
 
     Examples
     --------
@@ -236,6 +250,12 @@ def compare_clusterings(
     algorithms, views = _algorithms(method, metric, n_init), _views(adata, preprocessing, layer)
     options: Record = {"n_resamples": check_count("n_resamples", n_resamples, 2), "random_state": random_state}
     classes = None if reference is None else cluster_codes(adata, reference, axis)[1]
+    options["max_folds"], match = check_count("max_folds", max_folds, 2), None
+    if gene_sets is not None:
+        if axis != "genes":
+            raise InputError("gene_sets describe genes. Leave them out, or give axis='genes'.")
+        ontology = ontology_for(adata, gene_sets, gene_ids)
+        match = ontology.match(gene_ids_of(adata, ontology, gene_ids)[1])
     metrics = list(dict.fromkeys(algorithm.metric for algorithm in algorithms))
     parts = []
     for (name, view), distance in product(views.items(), metrics):
@@ -244,8 +264,11 @@ def compare_clusterings(
             _counts(n_clusters, range(2, 9), found.profiles),
             None if classes is None else classes[found.rows],
         )
+        functions = None if match is None else Functions.of(match, found.rows)
         for algorithm in (each for each in algorithms if each.metric == distance):
-            parts.append(comparison.measures(found.profiles, algorithm, counts, known, n_jobs=n_jobs, **options))
+            parts.append(
+                comparison.measures(found.profiles, algorithm, counts, known, functions, n_jobs=n_jobs, **options)
+            )
             parts[-1].insert(0, "preprocessing", name)
     table = pd.concat(parts, ignore_index=True)
     table["rank"] = comparison.overall_rank(table)

@@ -11,6 +11,7 @@ from .._base.errors import InputError, check_choice, check_count, listing
 from .._base.types import Array, Floats, Record
 from ..clusters.agreement import agreement, contingency, matching
 from ..clusters.coherence import NULLS, coherence
+from ..clusters.distinct import Distinctness, distinctness
 from ..clusters.noise import NOISES, Noise, anova_noise, gaussian_noise
 from ..clusters.stability import co_clustering, replica_labels, representatives, stability
 from ..get._results import Result
@@ -23,6 +24,7 @@ from ._cluster_inputs import (
     clustering,
     find_axis,
     named,
+    objects,
     several,
 )
 from ._inputs import column
@@ -183,6 +185,16 @@ def cluster_stability(
     return Result(tables, params, summary, columns=columns)
 
 
+def _distinctness(adata: AnnData, given: Clustering, random_state: int | None, n_jobs: int | None) -> Distinctness:
+    found = given.objects
+    scaled_genes = found.axis == "genes" and given.params.get("standardize", False)
+    if scaled_genes:  # the Gaussian clouds are modelled on the values from before, and scaled in their turn
+        found = objects(adata, "genes", layer=given.params.get("layer"), mask=found.spread(found.rows >= 0, False))
+    scaled = scaled_genes or given.algorithm.metric == "correlation"
+    values = found.profiles.filled
+    return distinctness(values, given.codes, given.algorithm, scaled=scaled, random_state=random_state, n_jobs=n_jobs)
+
+
 @tool("coherence", "Testing coherence against permuted data", "clusters")
 def cluster_coherence(
     adata: AnnData,
@@ -201,7 +213,10 @@ def cluster_coherence(
     key_added: str = "cluster_coherence",
     copy: bool = False,
 ) -> Result:
-    """Test whether each cluster is tighter, about a more varied profile, than clusters of noise.
+    """Test whether the clusters are distinct groups, and whether each is tighter than clusters of noise.
+
+    Groups are distinct if there are valleys between them, deeper than in one Gaussian cloud with the data's
+    covariance. Otherwise the clusters divide a continuum, and may still be tight about a varied profile.
 
     V_W is the variance of the members about the cluster's mean profile, averaged over conditions. V_B is the
     variance of that profile across conditions. R^2 = V_B / (V_B + V_W), and the gap is R^2 less its null mean.
@@ -219,7 +234,8 @@ def cluster_coherence(
     Returns
     -------
     None, or the copy. Writes the tables ``clusters`` (cluster, size, v_within, v_between, r_squared, null_r_squared,
-    null_sd, gap, p_value, q_value) and ``profiles`` (cluster, condition, mean, sd).
+    null_sd, gap, p_value, q_value, group) and ``profiles`` (cluster, condition, mean, sd). The summary has
+    ``distinct``, its ``distinct_p_value`` and ``n_groups``. Clusters of one ``group`` have no valley between them.
 
     Examples
     --------
@@ -247,8 +263,11 @@ def cluster_coherence(
     task = found.profiles, given.algorithm, [given.n_clusters], [given.codes]
     (table,) = coherence(*task, any_scale="standardize" not in given.params, n_jobs=n_jobs, **options)
     table.insert(0, "cluster", given.names)
+    apart = _distinctness(adata, given, random_state, n_jobs)
+    table["group"] = apart.groups + 1
     tables = {"clusters": table, "profiles": found.profile_table(given.algorithm, given.names, given.codes)}
-    summary = {"n_significant": int((table["q_value"] <= 0.05).sum()), "stand_in": not given.known, **found.summary}
+    summary = {"distinct": apart.n_groups > 1, "distinct_p_value": apart.p_value, "n_groups": apart.n_groups}
+    summary |= {"n_significant": int((table["q_value"] <= 0.05).sum()), "stand_in": not given.known, **found.summary}
     return Result(tables, given.params | options, summary)
 
 

@@ -13,10 +13,9 @@ from ..classify.signature import SignatureClassifier
 from ..classify.stam import StAM
 from ..evaluation import final_step, on_folds
 from ..get._results import Result
-from ..io.ontology import load_gene_sets
 from ..study.accuracy import stability
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
-from ._gene_ids import gene_ids_of, ids_by_name
+from ._gene_ids import gene_ids_of, ids_by_name, ontology_for
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
 from ._tool import tool
@@ -27,7 +26,10 @@ def _with_gene_ids(model: BaseEstimator, adata: AnnData) -> BaseEstimator:
     model = clone(model)
     last = final_step(model)
     if last.gene_ids is None or isinstance(last.gene_ids, str):
-        last.gene_ids = ids_by_name(adata, gene_ids_of(adata, load_gene_sets(last.ontology), last.gene_ids)[1])
+        last.ontology = ontology_for(adata, last.ontology, last.gene_ids)
+        last.gene_ids = ids_by_name(adata, gene_ids_of(adata, last.ontology, last.gene_ids)[1])
+    elif last.ontology is not None:
+        last.ontology = ontology_for(adata, last.ontology)
     return model
 
 

@@ -2,29 +2,40 @@
 
 from collections.abc import Iterable, Mapping
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, listing, warn
-from .._base.types import Bools, Column, Record
+from .._base.types import Bools, Column, FilePath, Record
 from ..get._results import Result
-from ..io.ontology import Annotations, load_gene_sets, read_texts, read_vocabulary
+from ..io.ontology import Annotations, read_texts, read_vocabulary
 from ..ontology import GeneMatch
 from ..ontology.enrichment import Clusters, enrichment, enrichment_summary
 from ..ontology.genes import Genes, tidy_ids
 from ..study.labels import encode_labels
-from ._gene_ids import gene_ids_of, given_ids
+from ._gene_ids import gene_ids_of, given_ids, may_hold_ids, ontology_for
 from ._inputs import column
 from ._tool import tool
 
 _TEXT_COLUMNS = ("description", "descrip", "gene_title", "gene title", "title", "genename", "abstract", "text")
 
 
+def _listed(table: pd.DataFrame, adata: AnnData, match: GeneMatch) -> Column:
+    """The genes of a table: its only column, or whichever of its columns and its index names the most."""
+    named_rows = not pd.api.types.is_integer_dtype(table.index)
+    if table.shape[1] == 1 and (not named_rows or table.index.equals(adata.var_names)):
+        return table.iloc[:, 0]
+    lists = [table.index] * named_rows + [values for name, values in table.items() if may_hold_ids(str(name), values)]
+    known = pd.Index([*tidy_ids(adata.var_names), *match.ids, *match.symbols]).unique().drop("", errors="ignore")
+    return max(map(tidy_ids, lists), key=lambda ids: known.isin(ids).sum(), default=[])
+
+
 def _selected(adata: AnnData, genes: Iterable[object], match: GeneMatch) -> Bools:
     """The columns that a list names, by ``var_names`` or by any id that the ontology knows."""
+    if getattr(genes, "ndim", 1) == 2:
+        genes = _listed(pd.DataFrame(genes), adata, match)
     given = np.asarray(list(genes), dtype=object)
     if pd.api.types.infer_dtype(given) == "boolean":
         if len(given) != adata.n_vars:
@@ -102,10 +113,11 @@ def enrich(
     Parameters
     ----------
     groupby
-        A column of ``var`` with cluster labels, a boolean column, a mask, or a list of genes.
+        A column of ``var`` with cluster labels, a boolean column, a mask, or a list or table of genes.
     gene_sets
-        None for the bundled human Gene Ontology; an :class:`~genesift.Ontology`; a dict of gene lists; a GMT file;
-        or an annotation file or table, which is joined to the bundled terms.
+        None for the Gene Ontology of the data's species: the bundled human one, or another that is cached. Or a
+        species' name ("human" matches any species' symbols to their namesakes); an :class:`~genesift.Ontology`; a
+        dict of gene lists; a GMT file; a table of sets and their genes; or GO annotations, for the bundled terms.
     gene_ids
         A column of ``var``, or one id for each gene. By default, whichever of ``var_names`` and the columns of
         ``var`` matches best.
@@ -134,7 +146,7 @@ def enrich(
     >>> gs.get.table(adata, "enrich")["name"][0]
     'T cell receptor signaling pathway'
     """
-    ontology = load_gene_sets(gene_sets)
+    ontology = ontology_for(adata, gene_sets, gene_ids)
     ontology = ontology if root is None else ontology.under(root)
     source, ids = gene_ids_of(adata, ontology, gene_ids)
     clusters = _clusters(adata, groupby, ontology.match(ids))
@@ -171,9 +183,9 @@ def _text_column(adata: AnnData) -> str:
 def text_profiles(
     adata: AnnData,
     groupby: str | Iterable[object] = "cluster",
-    texts: Any = None,
+    texts: FilePath | pd.DataFrame | pd.Series | Mapping[str, object] | None = None,
     *,
-    vocabulary: Any = None,
+    vocabulary: FilePath | Iterable[str] | None = None,
     gene_ids: Column = None,
     test: str = "hypergeometric",
     min_size: int = 2,

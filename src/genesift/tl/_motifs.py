@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -90,7 +89,7 @@ def find_motifs(
     groupby: str,
     promoters: PromoterSource,
     *,
-    clusters: Any = None,
+    clusters: object = None,
     n_motifs: int = 3,
     width: int | tuple[int, int] = (6, 20),
     n_restarts: int = 24,
@@ -239,7 +238,7 @@ def scan_motifs(
     return _motif_result(adata, key_added, main, params, matched, known, sites, carries, repeats)
 
 
-def _stored_sets(adata: AnnData, key: Any) -> tuple[pd.DataFrame, Bools, Bools, Ints]:
+def _stored_sets(adata: AnnData, key: object) -> tuple[pd.DataFrame, Bools, Bools, Ints]:
     """The motifs of a stored result and whether each may be tested, their carriers, those whose site is no repeat
     of another promoter's, and the genes scanned.
     """

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from urllib.parse import unquote
 
 import numpy as np
@@ -20,11 +20,12 @@ from ..get._results import results, safe_key
 from ..io.motifs import read_motifs
 from ..io.sequences import read_promoters
 from ..motifs.matrix import Motif, is_word
-from ..stats.labels import encode_labels
+from ..study.labels import encode_labels, label_text
+from ._cluster_inputs import several
 from ._gene_ids import may_hold_ids
 from ._inputs import column
 
-PromoterSource: TypeAlias = FilePath | Mapping[str, Any]
+PromoterSource: TypeAlias = FilePath | Mapping[str, object]
 MotifSource: TypeAlias = FilePath | Motif | Sequence[FilePath | Motif]
 
 _SEPARATORS = re.compile(r"\||::.*|\([+-]\)")
@@ -66,13 +67,8 @@ def _positions(names: list[str]) -> tuple[dict[str, int], dict[str, int]]:
     return {name: position for position, name in enumerate(names)}, loose
 
 
-def _text(value: object) -> str:
-    """One missing value turns a column of whole numbers into floats; this undoes it."""
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
-
-
-def _lookup(ids: Any, exact: dict[str, int], loose: dict[str, int]) -> Ints:
-    names = ("" if missing else _text(gene) for gene, missing in zip(ids.tolist(), pd.isna(ids), strict=True))
+def _lookup(ids: pd.Index | pd.Series, exact: dict[str, int], loose: dict[str, int]) -> Ints:
+    names = ("" if missing else label_text(gene) for gene, missing in zip(ids.tolist(), pd.isna(ids), strict=True))
     return np.array([exact.get(name, loose.get(name.casefold(), -1)) for name in names], dtype=np.int64)
 
 
@@ -110,11 +106,11 @@ def match_promoters(adata: AnnData, promoters: PromoterSource, gene_ids: str | N
     return Promoters(texts, len(measured), np.where(rows >= 0, np.searchsorted(measured, rows), -1))
 
 
-def cluster_promoters(adata: AnnData, groupby: str, promoters: Promoters, only: Any = None) -> dict[str, Ints]:
+def cluster_promoters(adata: AnnData, groupby: str, promoters: Promoters, only: object = None) -> dict[str, Ints]:
     """The distinct promoters of each cluster, so that several probes of a gene count once."""
     labels = encode_labels(column(adata.var, groupby, "gene column"))
-    names = [_text(label) for label in labels.classes.tolist()]
-    wanted = names if only is None else [_text(name) for name in np.atleast_1d(only).tolist()]
+    names = [label_text(label) for label in labels.classes.tolist()]
+    wanted = names if only is None else [label_text(name) for name in several(only)]
     for name in wanted:
         check_choice("cluster", name, names)
     if not names:

@@ -14,9 +14,9 @@ from ..classify.stam import StAM
 from ..classify.symptom_tables import node_accuracy, stratify
 from ..evaluation import Evaluation, final_step, fit_model, on_test, prepared
 from ..get._results import Result, safe_key
-from ..io.ontology import Annotations, load_gene_sets
+from ..io.ontology import Annotations
 from ..study import Classes, Study
-from ._gene_ids import gene_ids_of, ids_by_name
+from ._gene_ids import gene_ids_of, ids_by_name, ontology_for
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
 from ._subjects import independent_study, new_study
@@ -104,7 +104,7 @@ def stam(
         The column of ``obs`` with the classes.
     ontology, positive, **options
         See :class:`genesift.StAM`: ``root``, ``cv``, ``delta``, ``max_symptoms``, ``alpha``, ``control_weight``
-        and others. ``ontology`` may also be the path of a GMT or annotation file.
+        and others. ``ontology`` may also be whatever :func:`enrich` takes as ``gene_sets``, such as a species.
     gene_ids
         A column of ``var``, or one id for each gene. The default is whichever of ``var_names`` and the columns
         of ``var`` matches the most genes.
@@ -131,7 +131,7 @@ def stam(
     """
     study, go = (
         study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True),
-        load_gene_sets(ontology),
+        ontology_for(adata, ontology, gene_ids),
     )
     source, ids = gene_ids_of(adata, go, gene_ids)
     same_columns = preprocess is None or isinstance(preprocess, str)

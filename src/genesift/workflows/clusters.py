@@ -11,6 +11,7 @@ from .. import get
 from .._base.errors import InputError, check_choice
 from .._base.log import logger
 from .._base.types import Bools, Column, FilePath, Record
+from ..clusters.comparison import ranked_numbers
 from ..io.ontology import Annotations, read_texts
 from ..io.sequences import read_promoters
 from ..stats.moments import class_moments
@@ -56,9 +57,7 @@ def _measure(flow: Workflow, view: Record, n_clusters: int | None, reference: st
 
 
 def _best_number(flow: Workflow, method: str) -> int:
-    table = get.table(flow.adata, "compare_clusterings").sort_values("rank")
-    own = table[table["method"] == method]
-    best = int((own if len(own) else table)["n_clusters"].iloc[0])
+    best = int(ranked_numbers(get.table(flow.adata, "compare_clusterings"), method).index[0])
     flow.remark(f"The number of clusters, {best}, ranked best in separation, stability and coherence.")
     return best
 

@@ -35,9 +35,10 @@ def checked_gene_sets(
         check_choice("gene column for gene_ids=:", gene_ids, adata.var.columns)
     if source is None and root is None:
         return None
-    from ..io.ontology import load_gene_sets
+    from ..ontology import bundled_human_go
+    from ..tl._gene_ids import ontology_for
 
-    gene_sets = load_gene_sets(source)
+    gene_sets = bundled_human_go() if source is None else ontology_for(adata, source, gene_ids)
     gene_sets.under(root)
     return None if source is None else gene_sets
 

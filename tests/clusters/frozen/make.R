@@ -25,3 +25,16 @@ gaps <- do.call(rbind, Map(function(method, space) {
   data.frame(method, space, n_clusters = 1:6, table, global = choose("globalSEmax"), first = choose("Tibs2001SEmax"))
 }, settings$method, settings$space))
 write.csv(gaps, "clusgap.csv", row.names = FALSE)
+
+classes <- sapply(1:5, function(class) (1:80 * 7 + class * 3) %% (class + 7) == 0 | (1:80 %/% 14) == class)
+dimnames(classes) <- list(rownames(x), paste0("f", 1:5))
+write.csv(classes, "classes.csv")
+settings <- expand.grid(method = c("average", "complete"), metric = c("euclidean", "correlation"), n_clusters = 2:8,
+                        stringsAsFactors = FALSE)
+others <- do.call(rbind, Map(function(method, metric, n_clusters) {
+  run <- function(...) measures(clValid(x, n_clusters, "hierarchical", method = method, metric = metric, ...))[, 1, 1]
+  # clValid's BHI fails on a cluster of one gene.
+  biological <- tryCatch(run(validation = "biological", annotation = classes), error = function(e) c(BHI = NA, BSI = NA))
+  data.frame(method, metric, n_clusters, t(c(run(validation = c("stability", "internal")), biological)))
+}, settings$method, settings$metric, settings$n_clusters))
+write.csv(others, "clvalid_measures.csv", row.names = FALSE)

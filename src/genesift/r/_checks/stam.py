@@ -10,10 +10,9 @@ from anndata import AnnData
 from ..._base.errors import check_count
 from ..._base.types import Array, Column, Record, Splitting
 from ...get import expression
-from ...io.ontology import load_gene_sets
 from ...ontology import Ontology
 from ...study.matrix import as_matrix
-from ...tl._gene_ids import gene_ids_of
+from ...tl._gene_ids import gene_ids_of, ontology_for
 from .old_run import agreement, read_old_run
 from .pamr import fold_ids
 from .result import CheckResult, Comparison, compare, count_mismatches
@@ -143,7 +142,7 @@ def check_stam(
     max_terms = check_count("max_terms", max_terms)
     everything, positive = _two_classes(dense_data(adata, groupby, layer, max_samples), positive)
     old = None if old_run is None else read_old_run(old_run, adata.obs_names)
-    whole = load_gene_sets(ontology)
+    whole = ontology_for(adata, ontology, gene_ids)
     ids = np.asarray(gene_ids_of(adata, whole, gene_ids)[1], dtype=object)
     folds, labels = fold_ids(everything, cv), everything.study.outcome.y
     data = everything.complete()

@@ -69,9 +69,8 @@ def _estimator(name: str, options: Record) -> "BaseEstimator":
 
         return ShrunkenCentroids().set_params(**options)
     from ...classify.stam import StAM
-    from ...io.ontology import load_gene_sets
 
-    return StAM().set_params(**options | {"ontology": load_gene_sets(gene_sets(options.get("ontology")))})
+    return StAM().set_params(**options | {"ontology": gene_sets(options.get("ontology"))})
 
 
 def _for_r(table: pd.DataFrame) -> pd.DataFrame:

@@ -3,13 +3,15 @@
 import pandas as pd
 
 from ..._base.types import Record
-from ..answer_clusters import best_of_each, how_many
+from ...clusters.distinct import N_CLOUDS
+from ..answer_clusters import best_of_each, distinct_groups
 from ..blocks import Block, Section, Text, table
 from ..results import LEVEL, Question, Result, section_of
 from ..words import algorithms, count
 from .shared import GENE, TEST, plot, with_symbols
 
 _CLUSTER = {"cluster": "Cluster", "size": "Size"}
+_VALLEYS = f" Valleys between clusters were tested against {N_CLOUDS} Gaussian clouds with the data's covariance."
 
 
 def _members(result: Result, name: str, caption: str, headings: dict[str, str], order: list[str]) -> Block:
@@ -68,7 +70,10 @@ def profiles(result: Result) -> Section:
     ),
 )
 def gap(result: Result) -> Section:
-    about = f"The gap is how much tighter the clusters are than those of evenly spread data. {how_many(result)}"
+    about = (
+        "The gap is how much tighter the clusters are than those of evenly spread data. It is only one view of their "
+        "number: it weighs neither separation nor stability, and keeps rising along a continuum."
+    )
     return Section(
         "Number of clusters",
         [Text(about), plot(result, "gap_statistic", "The gap, and the number that it alone would choose.")],
@@ -105,6 +110,7 @@ def comparison(result: Result) -> Section:
     headings = {"rank": "Rank", "method": "Method", "n_clusters": "Clusters", "preprocessing": "Values"}
     headings |= {"smallest": "Smallest", "silhouette": "Silhouette", "adjusted_rand": "Stability"}
     headings |= {"coherence_gap": "Coherence gap", "gap": "Gap", "adjusted_fom": "Adjusted FOM"}
+    headings |= {"connectivity": "Connectivity", "dunn": "Dunn", "apn": "APN", "bhi": "BHI", "bsi": "BSI"}
     headings |= {"reference_adjusted_rand": "Agreement with reference"}
     everything = table(result.table().sort_values("rank"), "All the divisions", headings, folded=True)
     best = plot(result, "compare_clusterings", "The best divisions. Darker is better.", n_rows=12)
@@ -117,6 +123,7 @@ def comparison(result: Result) -> Section:
     lambda p, s: (
         f"Coherence (R²) was tested against {p['n_permutations']} "
         f"{'random sets' if p['null'] == 'random' else 'permuted and reclustered data sets'}."
+        + (_VALLEYS if "distinct" in s else "")
     ),
 )
 def coherence(result: Result) -> Section:
@@ -128,6 +135,11 @@ def coherence(result: Result) -> Section:
     )
     headings = {**_CLUSTER, "r_squared": "R²", "null_r_squared": "R² of the null", "gap": "Gap", **TEST}
     blocks = [Text(about), plot(result, "cluster_coherence", "Each cluster's coherence beside that of the null.")]
+    if groups := distinct_groups(result):
+        groups += " Groups are distinct if the density between them falls by half, and by more than in one Gaussian "
+        groups += f"cloud (p = {result.summary['distinct_p_value']:.2g}). A slice of a continuum can be tight too."
+        blocks.insert(0, Text(groups))
+        headings["group"] = "Distinct group"
     if result.summary["stand_in"]:
         blocks.append(plot(result, "cluster_profiles", "Each cluster's profile."))
     return Section("Coherence", [*blocks, table(result.table(), "Coherence of each cluster", headings)])

@@ -2,7 +2,7 @@
 
 from ..blocks import Block, Section, Text, table
 from ..results import LEVEL, Result, section_of
-from ..words import count, percent
+from ..words import annotated_by, count, percent
 from .shared import TEST, plot, release
 
 _MOST_LOGOS = 6
@@ -37,6 +37,7 @@ def enrichment(result: Result) -> Section:
         f"{count(summary['n_terms'], 'term')} were tested for holding more of these genes than chance would give, "
         f"against a background of {summary['n_background']:,} measured and annotated genes "
         f"({percent(summary['coverage'])} of the data has a term). Related terms share genes, and so appear together."
+        + annotated_by(summary)
     )
     blocks = _enriched(result, "enrichment", "term", {"name": "Name", "term": "Term"})
     return Section("Enrichment", [Text(about), *blocks])
@@ -54,7 +55,9 @@ def words(result: Result) -> Section:
 
 
 def _promoters(result: Result) -> str:
-    return f"{result.summary['n_matched']:,} of {count(result.summary['n_genes'], 'gene')} have a promoter."
+    sentence = f"{result.summary['n_matched']:,} of {count(result.summary['n_genes'], 'gene')} have a promoter."
+    copies = result.summary.get("n_copies")
+    return f"{sentence} Near-identical ones count once, which leaves out {copies:,}." if copies else sentence
 
 
 @section_of(

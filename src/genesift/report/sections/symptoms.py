@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..blocks import Block, Card, Section, Text, table, term
 from ..results import Result, section_of
-from ..words import count, joined, number, percent
+from ..words import annotated_by, count, joined, number, percent
 from .shared import judged, plot, release, unseen_calls, unseen_source
 
 
@@ -45,7 +45,7 @@ def symptoms(result: Result) -> Section:
         + f" in the ontology of {summary['ontology_release']}"
         * bool(summary["ontology_release"])
     )
-    blocks: list[Block] = [Text(f"{about}.")]
+    blocks: list[Block] = [Text(f"{about}.{annotated_by(summary)}")]
     if found.empty:
         p = number(summary["p_value"])
         why = f" The permutation test for any signal among the annotated genes gave p = {p}." if p else ""
