@@ -1,10 +1,14 @@
 import numpy as np
 import pytest
 from anndata import AnnData
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
 import genesift as gs
 from benchmarks.calibration_clusters import CLOUDS, blobs, groups_found, ring
-from genesift.clusters.distinct import _Cloud
+from genesift.clusters.algorithms import Algorithm
+from genesift.clusters.distinct import _Cloud, distinctness
 from genesift.report.answer import in_plain_words
 
 
@@ -83,3 +87,16 @@ def test_chos_genes_get_one_recommendation(cho):
     assert f"Use {made}: " in text
     assert f"The gap statistic goes to {gap}" in text
     assert "those clusters are less separated" in text
+
+
+@given(
+    arrays(float, st.tuples(st.integers(2, 14), st.integers(1, 4)), elements=st.sampled_from([0.0, 1.0, 9.0])),
+    st.integers(1, 4),
+    st.booleans(),
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_few_and_tied_values_get_a_verdict(X, n_clusters, scaled):
+    labels = np.unique(X[:, 0] % n_clusters, return_inverse=True)[1]
+    found = distinctness(X, labels, Algorithm(n_init=1), scaled=scaled, n_jobs=1)
+    assert sorted(set(found.groups)) == list(range(found.n_groups))
+    assert (found.n_groups > 1) == (found.p_value <= 0.05)

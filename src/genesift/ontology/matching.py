@@ -9,7 +9,7 @@ import numpy as np
 from .._base.errors import InputError, listing
 from .._base.types import Array, Ints
 from .genes import Genes, tidy_ids
-from .species import HUMAN, how_to_fetch, recognise
+from .species import HUMAN, SPECIES, how_to_fetch, recognise
 from .tables import human_symbols
 
 #: Annotations of this many genes cover a genome.
@@ -109,11 +109,12 @@ def wrong_species(species: tuple[str, ...], annotated: str, ids: Array) -> Input
     seen = f"The gene ids look like those of {' or '.join(species)} ({listing(ids[ids != ''][:3])})"
     if species == (HUMAN,):
         return InputError(f"{seen}, but the annotations are for {annotated}. Leave them out to use the human ones.")
-    return InputError(
-        f"{seen}, but the annotations are for {annotated}. Fetch those of this species once, with "
-        f"{how_to_fetch(species[0])}; they know genes by symbol and by the ids of the species' own database. Or match "
-        "symbols to their human namesakes, by giving 'human' as the ontology or gene sets (--species human)."
-    )
+    remedy = f"Fetch those of this species once, with {how_to_fetch(species[0])}."
+    if ids[ids != ""][0].upper().startswith("ENS"):
+        remedy += " They have no Ensembl ids, so var needs a column of symbols."
+    if SPECIES[species[0]].vertebrate:
+        remedy += " Or match symbols to their human namesakes: give 'human' as the ontology (--species human)."
+    return InputError(f"{seen}, but the annotations are for {annotated}. {remedy}")
 
 
 def _refusal(known: Genes, best: Found, given: Mapping[str, Array]) -> InputError:

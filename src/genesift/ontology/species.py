@@ -18,6 +18,8 @@ class Species:
     file: str
     #: A pattern for ids and symbols that no other species has.
     marks: str
+    #: Whether most of its symbols are those of the human orthologues.
+    vertebrate: bool = True
 
 
 SPECIES = {
@@ -25,11 +27,11 @@ SPECIES = {
     "mouse": Species(("10090",), "mgi", r"ENSMUS[GT]\d+|MGI:\d+|\w+\dRik\d?|Gm\d{3,5}|H2-[A-Z]\w*"),
     "rat": Species(("10116",), "rgd", r"ENSRNO[GT]\d+|RGD:?\d+|AABR\d+\.\d+|RT1-[\w-]+"),
     "zebrafish": Species(("7955",), "zfin", r"ENSDAR[GT]\d+|ZDB-GENE-[\d-]+|(?:si|zgc|wu):[\w.-]+"),
-    "fly": Species(("7227",), "fb", r"FB(?:gn|tr)\d{7}|CG\d{4,5}"),
-    "worm": Species(("6239",), "wb", r"WBGene\d{8}|(?:unc|dpy|daf|nhr|clec|srh|ceh|egl)-\d+"),
-    "yeast": Species(("4932", "559292"), "sgd", r"Y[A-P][LR]\d{3}[WC](?:-[A-Z])?"),
-    "fission_yeast": Species(("4896", "284812"), "pombase", r"SP[ABC][CP]\w+\.\d\dc?"),
-    "arabidopsis": Species(("3702",), "tair", r"AT[1-5CM]G\d{5}"),
+    "fly": Species(("7227",), "fb", r"FB(?:gn|tr)\d{7}|CG\d{4,5}", vertebrate=False),
+    "worm": Species(("6239",), "wb", r"WBGene\d{8}|(?:unc|dpy|daf|nhr|clec|srh|ceh|egl)-\d+", vertebrate=False),
+    "yeast": Species(("4932", "559292"), "sgd", r"Y[A-P][LR]\d{3}[WC](?:-[A-Z])?", vertebrate=False),
+    "fission_yeast": Species(("4896", "284812"), "pombase", r"SP[ABC][CP]\w+\.\d\dc?", vertebrate=False),
+    "arabidopsis": Species(("3702",), "tair", r"AT[1-5CM]G\d{5}", vertebrate=False),
     "chicken": Species(("9031",), "goa_chicken", r"ENSGAL[GT]\d+"),
     "cow": Species(("9913",), "goa_cow", r"ENSBTA[GT]\d+"),
     "dog": Species(("9615",), "goa_dog", r"ENSCAF[GT]\d+"),

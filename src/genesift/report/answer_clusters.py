@@ -34,7 +34,8 @@ def _why_not(rows: pd.DataFrame, best: int, gap: Result) -> str:
     """Why the gap statistic's number is not the one recommended. ``rows`` is the comparison by number of clusters."""
     other = gap.summary["n_clusters"]
     if other == best:
-        return "The gap statistic agrees."
+        limit = ", but that is the most that were tried" if gap.summary["at_limit"] else ""
+        return f"The gap statistic agrees{limit}."
     if other == 1:
         return "The gap statistic prefers no division, as it asks only whether clusters are tighter than in even data."
     worse = [
