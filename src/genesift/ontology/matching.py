@@ -109,7 +109,8 @@ def wrong_species(species: tuple[str, ...], annotated: str, ids: Array) -> Input
     seen = f"The gene ids look like those of {' or '.join(species)} ({listing(ids[ids != ''][:3])})"
     if species == (HUMAN,):
         return InputError(f"{seen}, but the annotations are for {annotated}. Leave them out to use the human ones.")
-    remedy = f"Fetch those of this species once, with {how_to_fetch(species[0])}."
+    remedy = f"Fetch those of this species once, with {how_to_fetch(species[0])}. "
+    remedy += "The tools then find them; an estimator takes them as its ontology."
     if ids[ids != ""][0].upper().startswith("ENS"):
         remedy += " They have no Ensembl ids, so var needs a column of symbols."
     if SPECIES[species[0]].vertebrate:

@@ -67,6 +67,8 @@ def _taxa(column: pd.Categorical) -> Array:
 def _kept(rows: Rows, filters: Filters) -> Bools:
     evidence, exclude_evidence, taxon = filters
     kept = _each(rows.term, tidy_ids(rows.term.categories) != "")
+    if not kept.any():
+        raise InputError(f"None of the {len(kept):,} rows has a term. Give a column of genes and a column of terms.")
     if rows.qualifier is not None:
         negated = ("NOT" in name.upper().replace("|", " ").split() for name in rows.qualifier.categories)
         kept &= ~_each(rows.qualifier, negated)
