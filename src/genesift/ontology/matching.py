@@ -125,8 +125,8 @@ def _refusal(known: Genes, best: Found, given: Mapping[str, Array]) -> InputErro
     theirs = "; ".join(f"{listing(ids[:3])} ({kind})" for kind, (ids, _) in known.ids.items() if len(ids))
     return InputError(
         f"{best.fault}. The data's ids look like {ours}. The ontology's look like {theirs}. Give gene_ids of one of "
-        "those kinds, or annotations for this species and kind of id (see gs.datasets.download_go and "
-        "gs.read_ontology)."
+        "those kinds, or annotations for this species and kind of id (see gs.read_ontology); "
+        "`genesift download-go SPECIES` fetches them."
     )
 
 
