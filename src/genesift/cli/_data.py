@@ -11,6 +11,7 @@ from .._base.errors import InputError, check_choice
 from .._base.log import logger
 from .._base.types import Record
 from ..get._results import forget
+from ..ontology import Ontology
 
 
 def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
@@ -51,3 +52,14 @@ def load_test(path: Path | None, groupby: str, sheet: Path | None, name: str | N
                 "'genesift predict' calls samples that have none."
             )
     return load(path, groupby, **options)
+
+
+def chosen_ontology(terms: Path | None, annotations: Path | None, species: str | None) -> Ontology | str | None:
+    """What ``--ontology``, ``--annotations`` and ``--species`` give a tool as its ontology."""
+    if not (terms or annotations):
+        return species
+    if species:
+        raise InputError("--species chooses the annotations. Leave it out, or --ontology and --annotations.")
+    from ..io.ontology import read_ontology
+
+    return read_ontology(terms, annotations)

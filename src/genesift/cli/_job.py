@@ -19,7 +19,7 @@ from ..io.sources import refuse_overwrite
 from ..report.notes import NOTES
 from ..workflows.workflow import add_scaled_layer
 from ._console import one_line, warnings_shown
-from ._data import forget_results, load, load_test
+from ._data import chosen_ontology, forget_results, load, load_test
 from ._design import design_of
 from ._export import FILES, figures, write_results
 from ._folder import Folder
@@ -51,15 +51,10 @@ class Job:
     def _arguments(self) -> Record:
         """The options, with the files among them read."""
         options = dict(self.options)
-        terms, annotations = options.pop("ontology", None), options.pop("annotations", None)
-        if species := options.pop("species", None):
-            if terms or annotations:
-                raise InputError("--species chooses the annotations. Leave it out, or --ontology and --annotations.")
-            options["ontology"] = species
-        elif terms or annotations:
-            from ..io.ontology import read_ontology
-
-            options["ontology"] = read_ontology(terms, annotations)
+        if "ontology" in options:
+            options["ontology"] = chosen_ontology(
+                options["ontology"], options.pop("annotations"), options.pop("species")
+            )
         if "test" in options:
             described = options.pop("test_samples"), options.pop("test_name")
             options["test"] = load_test(options["test"], options["groupby"], *described, self.reading)

@@ -38,6 +38,7 @@ def check_r(
     layer: str | None,
     ontology: Path | None,
     annotations: Path | None,
+    species: str | None,
     root: str | None,
     gene_ids: str | None,
     positive: str | None,
@@ -54,13 +55,12 @@ def check_r(
         raise click.UsageError("Give --groupby, the sample column of class labels.")
 
     from .. import datasets, r
-    from ..io.ontology import read_ontology
-    from ._data import load
+    from ._data import chosen_ontology, load
 
     design = design_of(reading)
     adata = datasets.leukemia() if file is None else load(file, groupby, **reading)
     groupby = groupby or "mll"
-    terms = read_ontology(ontology, annotations) if ontology or annotations else None
+    terms = chosen_ontology(ontology, annotations, species)
     stam = {"ontology": terms, "root": root, "gene_ids": gene_ids, "positive": positive, "old_run": old_stam}
     stam_is_asked_for = bool(only) or any(value is not None for value in stam.values())
     failed = []
