@@ -16,8 +16,8 @@ from .._base.log import logger
 
 #: Keywords that the library's messages name, and that have an option of the same name.
 _KEYWORD = re.compile(
-    r"(?<![\w'(-])(samples|genes|genes_in|name|decimal|encoding|layer|groupby|groups|positive|gene_ids|root|replicates)"
-    r"=(?=(['\"\w])?)"
+    r"(?<![\w'(-])(samples|genes|genes_in|columns|name|decimal|encoding|layer|groupby|groups|positive|gene_ids|root"
+    r"|replicates)=(?=(['\"\w])?)"
 )
 _PHRASES = {"Give gene_ids of": "Give --genes, a table with ids of", "(see gs.read_ontology)": "(--annotations)"}
 _WARNINGS = "genesift.warnings"
@@ -59,8 +59,12 @@ class _Echo(logging.Handler):
 
 @contextmanager
 def on_stop(handler: Callable[[int, Any], Any]) -> Iterator[None]:
-    """Handle Ctrl-C and a request to terminate. Only the main thread receives them."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    """Handle Ctrl-C, a request to terminate and the terminal's closing. Only the main thread receives them."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # nohup ignores it
+        numbers.append(signal.SIGHUP)
+    if threading.current_thread() is not threading.main_thread():
+        numbers = []
     before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield

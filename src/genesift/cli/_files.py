@@ -1,13 +1,16 @@
 """``convert`` and ``predict``: one file in, one file out."""
 
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from .. import get, io, tl
 from .._base.errors import InputError
+from .._base.files import earlier_folder, scratch_folder, would_lose
 from .._base.log import logger
 from ..io.sources import refuse_overwrite, suffix
 from ._data import forget_results, load
@@ -74,12 +77,32 @@ def predict_file(
             io.write_table(calls, Path(scratch, "calls.tsv"))
             click.echo(Path(scratch, "calls.tsv").read_bytes(), nl=False)
     else:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".genesift-", dir=out.parent) as scratch:
-            io.write_table(calls, Path(scratch, out.name))
-            if "drivers" in get.table_names(adata, "predict"):
-                io.write_table(tidy_tables(adata, "predict")["drivers"], Path(scratch, drivers.name), index=False)
-            moves = [(draft, out.with_name(draft.name)) for draft in Path(scratch).iterdir()]
-            stale = [(drivers, Path(scratch, "old"))] if drivers.is_file() else []  # it explains the earlier calls
-            move_together([*stale, *moves])
-        logger.info("Wrote %s", " and ".join(sorted((str(target) for _, target in moves), key=len)))
+        explained = "drivers" in get.table_names(adata, "predict")
+        _write_calls(calls, out, tidy_tables(adata, "predict")["drivers"] if explained else None, drivers)
+
+
+def _holds_drivers(file: Path) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return {b"sample", b"term", b"contribution"} <= set(re.findall(rb"\w+", stream.readline(1000)))
+
+
+def _write_calls(calls: pd.DataFrame, out: Path, drivers: pd.DataFrame | None, beside: Path) -> None:
+    """Write both tables or neither. The user never named the second, so what stands there is at most moved aside."""
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(out.parent) as scratch:
+        io.write_table(calls, scratch / out.name)
+        written = [out]
+        if drivers is None:
+            in_the_way = _holds_drivers(beside)  # they would pass for those of the new calls
+        else:
+            io.write_table(drivers, scratch / beside.name, index=False)
+            written.append(beside)
+            in_the_way = would_lose(scratch / beside.name, beside)
+        aside = earlier_folder(out.parent)
+        away = [(beside, aside / beside.name)] if in_the_way else []
+        move_together([*away, *((scratch / file.name, file) for file in written)])
+    if in_the_way:
+        logger.warning("Moved the earlier %s to %s.", beside.name, aside)
+    logger.info("Wrote %s", " and ".join(map(str, written)))

@@ -1,21 +1,32 @@
 """A folder of results that changes as a whole or not at all."""
 
+import hashlib
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
 from .._base.errors import InputError
+from .._base.files import earlier_folder, scratch_folder
 from .._base.log import logger
 from ..io.sources import refuse_overwrite
 from ._console import on_stop
 
-#: Describes the run, and lists its files with their sizes.
+#: Describes the run, and lists its files with their sizes and digests.
 MANIFEST = "genesift.json"
-_SCRATCH = ".genesift-"
+
+
+def _digest(file: Path) -> str:
+    """The SHA-256 of a file. That of the manifest, which lists its own, leaves the list out."""
+    if file.name == MANIFEST:
+        return _manifest_digest(json.loads(file.read_bytes()))
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _manifest_digest(manifest: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(manifest | {"sha256": None}).encode()).hexdigest()
 
 
 def move_together(moves: Iterable[tuple[Path, Path]]) -> None:
@@ -42,19 +53,20 @@ class Folder:
         if not nearest.is_dir():
             raise InputError(f"{nearest} is a file. Give --out the name of a folder.")
         try:
-            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=nearest).cleanup()
+            with scratch_folder(nearest):
+                pass
         except OSError as error:
             raise InputError(f"Cannot write in {nearest}: {error.strerror}. Choose another --out.") from None
         refuse_overwrite([self.path / name for name in [*expected, *self._earlier()[1]]], inputs)
 
-    def _earlier(self) -> tuple[str | None, dict[str, int]]:
-        """The command that last filled the folder, and those of its files that are still in it."""
+    def _earlier(self) -> tuple[str | None, dict[str, str | None]]:
+        """The command that last filled the folder, and its files that are still there, with the digests they had."""
         try:
             manifest = json.loads((self.path / MANIFEST).read_bytes())
-            sizes = manifest["files"] | {MANIFEST: (self.path / MANIFEST).stat().st_size}
+            listed, digests = {*manifest["files"], MANIFEST}, dict(manifest.get("sha256", {}))
             present = (file for pattern in ("*", "tables/*") for file in self.path.glob(pattern) if file.is_file())
             names = (file.relative_to(self.path).as_posix() for file in present)
-            return manifest["command"], {name: sizes[name] for name in names if name in sizes}
+            return manifest["command"], {name: digests.get(name) for name in names if name in listed}
         except (OSError, ValueError, KeyError, TypeError):
             return None, {}
 
@@ -67,15 +79,17 @@ class Folder:
         new_folder = not self.path.exists()
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            with tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=self.path) as scratch:
-                draft = Path(scratch, "new")
+            with scratch_folder(self.path) as scratch:
+                draft = scratch / "new"
                 draft.mkdir()
                 yield draft
                 files = sorted(file for file in draft.rglob("*") if file.is_file())
                 sizes = {file.relative_to(draft).as_posix(): file.stat().st_size for file in files}
-                manifest = {"command": self.command, "files": sizes} | record
+                digests = {name: _digest(draft / name) for name in sizes}
+                manifest = {"command": self.command, "files": sizes, "sha256": digests} | record
+                digests[MANIFEST] = _manifest_digest(manifest)
                 (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, allow_nan=False), encoding="utf-8")
-                self._publish(draft, [*sizes, MANIFEST], Path(scratch, "old"))
+                self._publish(draft, list(digests), scratch / "old")
         except BaseException:
             if new_folder:
                 with suppress(OSError):
@@ -83,11 +97,12 @@ class Folder:
             raise
 
     def _publish(self, draft: Path, names: list[str], rubbish: Path) -> None:
-        command, sizes = self._earlier()
-        displaced = [name for name in dict.fromkeys([*sizes, *names]) if (self.path / name).exists()]
+        command, digests = self._earlier()
+        displaced = [name for name in dict.fromkeys([*digests, *names]) if (self.path / name).exists()]
         refuse_overwrite([self.path / name for name in displaced], self.inputs)
-        kept = [n for n in displaced if command != self.command or sizes.get(n) != (self.path / n).stat().st_size]
-        aside = next(folder for n in count(1) if not (folder := self.path / f"earlier-{n}").exists())
+        own = digests if command == self.command else {}
+        kept = [name for name in displaced if name not in own or own[name] != _digest(self.path / name)]
+        aside = earlier_folder(self.path)
         away = [(self.path / name, (aside if name in kept else rubbish) / name) for name in displaced]
         move_together([*away, *((draft / name, self.path / name) for name in names)])
         if kept:

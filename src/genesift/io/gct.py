@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 
-from .._base.errors import InputError
-from .._base.files import atomic_path
+from .._base.errors import InputError, warn
+from .._base.files import atomic_path, earlier_folder, would_lose
 from .._base.types import FilePath, Matrix
 from .cls import format_cls
 from .delimited import as_cells, format_rows, write_values, writing
@@ -18,6 +18,11 @@ from .tables.split import split
 
 def is_gct(data: bytes) -> bool:
     return bool(re.match(rb'\s*"?#1\.[23]"?[\s,;]', data))
+
+
+def _without_null(cells: list[str]) -> list[str]:
+    """In annotations, the Connectivity Map's tools write -666 for a missing value."""
+    return ["" if cell in ("-666", "-666.0") else cell for cell in cells]
 
 
 def read_gct(data: bytes, decimal: str | None = None) -> AnnData:
@@ -41,8 +46,9 @@ def read_gct(data: bytes, decimal: str | None = None) -> AnnData:
     columns = np.arange(n_samples) + 1 + n_gene_fields
     grid.check_lengths(rows, columns[-1] + 1, columns[-1] + 1)
     samples = [header[j] for j in columns]
-    obs = sample_frame(samples, [(grid.row(row, 0)[0], grid.row(row, columns)) for row in label_rows])
-    var = gene_frame(grid.column(0, rows), [(header[j], grid.column(j, rows)) for j in range(1, columns[0])])
+    obs = sample_frame(samples, [(grid.row(row, 0)[0], _without_null(grid.row(row, columns))) for row in label_rows])
+    about_genes = [(header[j], _without_null(grid.column(j, rows))) for j in range(1, columns[0])]
+    var = gene_frame(grid.column(0, rows), about_genes)
     return assemble(grid.values(rows, columns, samples, decimal).T, obs, var)
 
 
@@ -68,5 +74,15 @@ def write_gct(X: Matrix, obs: pd.DataFrame, var: pd.DataFrame, path: FilePath, g
     with writing(path) as file:
         write_values(file, format_rows(head, "\t"), starts, X, "\t", missing="")
         if classes is not None:
-            with atomic_path(cls_beside(path)) as draft:
-                draft.write_text(classes, encoding="utf-8")
+            _write_cls(classes, cls_beside(path))
+
+
+def _write_cls(text: str, target: Path) -> None:
+    """The user never named this file, so another one of its name is moved aside."""
+    aside = earlier_folder(target.parent)
+    with atomic_path(target) as draft:
+        draft.write_text(text, encoding="utf-8")
+        if would_lose(draft, target):
+            warn(f"The labels go to {target}, so the file of that name moves to {aside}.")
+            aside.mkdir()
+            target.replace(aside / target.name)

@@ -16,7 +16,9 @@ from anndata import AnnData
 from .._base.errors import InputError, listing, warn
 from .._base.files import atomic_path
 from .._base.types import FilePath
+from ._hdf5_file import new_hdf5
 from ._inputs import uns_to_save
+from .sources import tenx_error
 from .tables import names
 
 MAX_DEPTH = 32
@@ -40,8 +42,10 @@ def _arrays(group: Any, depth: int = 0) -> Iterator[Any]:
             yield from _arrays(item, depth + 1)
 
 
-def _check(root: Any, on_disk: int, backed: bool) -> None:
+def _check(root: Any, path: Path, on_disk: int, backed: bool) -> None:
     if "obs" not in root or "var" not in root:
+        if any(f"{name}/barcodes" in root for name in root if not hasattr(root[name], "shape")):
+            raise tenx_error("read_10x_h5", path)
         raise InputError(f"It holds {listing(root, 5) or 'nothing'}, not an AnnData. Save it with anndata first.")
     total = 0
     for count, item in enumerate(_arrays(root)):
@@ -68,16 +72,19 @@ def read_store(path: Path, backed: bool = False) -> AnnData:
         warnings.filterwarnings("ignore", category=anndata.OldFormatWarning)
         if not path.is_dir():
             with h5py.File(path, "r") as file:
-                _check(file, path.stat().st_size, backed)
+                _check(file, path, path.stat().st_size, backed)
             return anndata.read_h5ad(path, backed="r" if backed else None)
         import zarr
 
         root = zarr.open_group(path, mode="r")
-        _check(root, sum(file.stat().st_size for file in path.rglob("*")), backed)
+        _check(root, path, sum(file.stat().st_size for file in path.rglob("*")), backed)
         if not backed:
             return anndata.read_zarr(path)
         slots = {slot: anndata.io.read_elem(root[slot]) for slot in _SLOTS if slot in root and slot != "layers"}
         layers = {name: _left_on_disk(root["layers"][name]) for name in root.get("layers", ())}
+        if "raw/X" in root:
+            about = {part: anndata.io.read_elem(root["raw"][part]) for part in ("var", "varm") if part in root["raw"]}
+            slots["raw"] = {"X": _left_on_disk(root["raw/X"]), **about}
         return AnnData(_left_on_disk(root["X"]) if "X" in root else None, layers=layers, **slots)
 
 
@@ -147,7 +154,7 @@ def _fill(root: Any, adata: AnnData) -> None:
 
 def write_h5ad(adata: AnnData, path: FilePath) -> None:
     """Write h5ad without changing ``adata``."""
-    with atomic_path(path) as draft, h5py.File(draft, "w") as file:
+    with atomic_path(path) as draft, new_hdf5(draft) as file:
         _fill(file, adata)
 
 

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import lzma
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,8 @@ SMALL_BYTES = 64 << 20
 
 R_SUFFIXES = (".rds", ".rda", ".rdata")
 _PACKED = (".gz", ".bz2", ".xz", ".zip")
+#: What the libraries that unpack a file raise for broken bytes. An ``OSError`` of theirs has no ``errno``.
+BROKEN_BYTES = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
 class FileError(InputError):
@@ -36,14 +39,23 @@ def reading(path: FilePath, what: str) -> Iterator[None]:
         raise
     except InputError as error:
         raise FileError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-    except (GenesiftError, Warning):
+    except (GenesiftError, Warning, MemoryError):
         raise
     except Exception as error:
         cause = " ".join(str(error).split())[:200] or type(error).__name__
-        raise FileError(
-            f"{path} cannot be read as {what} ({cause}). It may be cut short, damaged or in another format: "
-            "download or export it again."
-        ) from error
+        if isinstance(error, OSError) and error.errno:
+            remedy = "Check its permissions, and that no other program is writing it."
+        elif isinstance(error, BROKEN_BYTES):
+            remedy = "It is cut short, damaged or in another format: download or export it again."
+        else:
+            remedy = "Check that it is in that format, or save it in another one."
+        raise FileError(f"{path} cannot be read as {what} ({cause}). {remedy}") from error
+
+
+def tenx_error(function: str, path: Path) -> InputError:
+    """The error for Cell Ranger's output, with the line that converts it."""
+    line = f"scanpy.{function}({str(path)!r}).write('cells.h5ad')"
+    return InputError(f"It is in a format of 10x Genomics. Convert it with {line}, and give that file.")
 
 
 def existing(path: FilePath) -> Path:
@@ -83,14 +95,24 @@ def _only_member(file: Any) -> Any:
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
+def _unpacker(start: bytes) -> Callable[[Any], Any] | None:
+    return next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
+
+
+def read_start(path: Path, size: int) -> bytes:
+    """The first bytes of a file, unpacked if need be."""
+    with path.open("rb") as file:
+        unpack = _unpacker(file.peek(8))
+        return (unpack(file) if unpack else file).read(size)
+
+
 def read_bytes(path: FilePath) -> bytes:
     """The contents of a file, unpacked if it is gzip, bzip2, xz or a ``.zip`` of one file."""
     source = existing(path)
     if source.is_dir():
         raise FileError(f"{path} is a folder. Give a file.")
     with reading(path, "a file"), source.open("rb") as file:
-        start, size = file.peek(8), source.stat().st_size
-        unpack = next((unpack for magic, unpack in _UNPACKERS.items() if start.startswith(magic)), None)
+        unpack, size = _unpacker(file.peek(8)), source.stat().st_size
         if source.suffix.lower() == ".zip":
             unpack = _only_member
         if unpack is None:
