@@ -65,7 +65,9 @@ stop_worker <- function() {
   if (!is.null(worker)) {
     workers[[this_process()]] <- NULL
     pid <- file.path(worker$folder, "pid")
-    if (!has_ended(worker) && file.exists(pid)) tools::pskill(as.integer(readLines(pid)), tools::SIGKILL)
+    # Windows has no SIGKILL, and ends a process at once for any signal that it has.
+    signal <- if (is.na(tools::SIGKILL)) tools::SIGTERM else tools::SIGKILL
+    if (!has_ended(worker) && file.exists(pid)) tools::pskill(as.integer(readLines(pid)), signal)
     # After closeAllConnections(), the connection's number may belong to someone else.
     is_open <- worker$input %in% getAllConnections() &&
       identical(attr(getConnection(worker$input), "conn_id"), attr(worker$input, "conn_id"))

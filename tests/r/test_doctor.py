@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import tomllib
 from importlib import metadata
 from pathlib import Path
 
@@ -49,12 +50,13 @@ def test_without_r_on_debian(tmp_path, monkeypatch):
     assert Path(command[2]).is_file()
 
 
-@pytest.mark.parametrize(("r", "rpy2", "extra"), [("4.2.2", "3.6.7", "[r-legacy]"), ("4.6.0", "3.5.17", "[r]")])
+@pytest.mark.parametrize(("r", "rpy2", "extra"), [("4.2.2", "3.6.7", "r-legacy"), ("4.6.0", "3.5.17", "r")])
 def test_a_mismatched_rpy2(machine, r, rpy2, extra):
     machine(r, rpy2)
     findings, commands = doctor().split("run:\n")
     assert f"rpy2 {rpy2} does not work with R {r}" in findings
-    assert extra in commands
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert f'pip install "{project["optional-dependencies"][extra][0]}"' in commands
     assert 'install.packages("pamr"' in commands
     assert 'BiocManager::install("limma")' in commands
     assert "Biobase" not in commands

@@ -33,10 +33,10 @@ def install(tmp_path, monkeypatch):
     ("r_version", "rpy2_version", "ending"),
     [
         (None, "3.6.9", "`genesift doctor` gives the commands."),
-        ("4.2.2", None, 'not installed. Run: pip install "genesift[r-legacy]"'),
-        ("4.5.1", None, 'not installed. Run: pip install "genesift[r]"'),
-        ("4.2.2", "3.6.9", 'rpy2-robjects && pip install "genesift[r-legacy]"'),
-        ("4.6.0", "3.5.17", 'rpy2-robjects && pip install "genesift[r]"'),
+        ("4.2.2", None, 'not installed. Run: pip install "rpy2==3.5.17"'),
+        ("4.5.1", None, 'not installed. Run: pip install "rpy2>=3.6.7"'),
+        ("4.2.2", "3.6.9", 'rpy2-robjects && pip install "rpy2==3.5.17"'),
+        ("4.6.0", "3.5.17", 'rpy2-robjects && pip install "rpy2>=3.6.7"'),
     ],
 )
 def test_problems_come_with_their_remedy(install, r_version, rpy2_version, ending):
@@ -50,7 +50,7 @@ def test_pairs_that_work(install, r_version, rpy2_version):
     assert _session.rpy2_problem() is None
 
 
-@pytest.mark.parametrize(("r_version", "message"), [(None, "R is not installed"), ("4.2.2", "genesift[r-legacy]")])
+@pytest.mark.parametrize(("r_version", "message"), [(None, "R is not installed"), ("4.2.2", "rpy2==3.5.17")])
 def test_a_conversion_raises_one_line(install, r_version, message):
     install(r_version, "3.6.4", "raise Exception(\"symbol 'R_getVar' not found\\nin library\")")
     code = "import genesift as gs\ntry: gs.r.to_anndata(None)\nexcept gs.GenesiftError as error: print(error)"

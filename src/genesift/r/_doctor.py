@@ -42,6 +42,12 @@ def _shell(*words: object) -> str:
     return (subprocess.list2cmdline if os.name == "nt" else shlex.join)([str(word) for word in words])
 
 
+def _r_program(name: str) -> str:
+    """``R`` or ``Rscript`` as a command: with its folder where it is not on ``PATH``, as is usual on Windows."""
+    rscript = find_rscript()
+    return name if rscript is None or shutil.which(name) else str(Path(rscript).with_stem(name))
+
+
 def _version(distribution: str) -> str:
     try:
         return metadata.version(distribution)
@@ -66,12 +72,12 @@ def _debian_setup() -> str | None:
 def _install_in_r(package: str) -> str:
     repository = _R_PACKAGES[package][0]
     if not repository:
-        return _shell("R", "CMD", "INSTALL", shipped("r_compat"))
+        return _shell(_r_program("R"), "CMD", "INSTALL", shipped("r_compat"))
     cran = 'install.packages("{}", repos = "https://cloud.r-project.org")'
     code = cran.format(package)
     if repository == "Bioconductor":
         code = f'{cran.format("BiocManager")}; BiocManager::install("{package}")'
-    return _debian_setup() or _shell("Rscript", "-e", code)
+    return _debian_setup() or _shell(_r_program("Rscript"), "-e", code)
 
 
 def _r() -> list[Finding]:
@@ -116,7 +122,7 @@ def examine() -> list[Finding]:
         Finding("genesift", __version__),
         Finding("Python", f"{platform.python_version()} ({sys.executable})"),
         *(_python_package(name, "everything") for name in _LIBRARIES),
-        _python_package("distributed", "running on a Dask cluster", "genesift[dask]"),
+        _python_package("distributed", "running on a Dask cluster", "dask[array,distributed]"),
         *_r(),
         _rpy2(),
     ]

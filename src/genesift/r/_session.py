@@ -38,7 +38,8 @@ def _installed_r() -> tuple[tuple[int, ...], str]:
     """R's version, and the command that installs the rpy2 for it."""
     done = subprocess.run([str(find_rscript()), "--version"], capture_output=True, text=True)
     version = _version(done.stdout + done.stderr)
-    return version, f'pip install "genesift[{"r" if version >= (4, 5) else "r-legacy"}]"'
+    requirement = "rpy2>=3.6.7" if version >= (4, 5) else "rpy2==3.5.17"  # those of the extras r and r-legacy
+    return version, f'pip install "{requirement}"'
 
 
 def rpy2_problem() -> str | None:

@@ -91,7 +91,9 @@ genomic_ranges <- function(part, count) {
   } else {
     info <- part$seqinfo
     if (all(part$seqnames %in% info$seqnames) && !is.null(info)) {
-      info <- GenomeInfoDb::Seqinfo(info$seqnames, info$seqlengths, info$is_circular, info$genome)
+      # GenomicRanges imports Seqinfo() from GenomeInfoDb or, since Bioconductor 3.22, from the package Seqinfo.
+      seqinfo <- get("Seqinfo", envir = asNamespace("GenomicRanges"), mode = "function")
+      info <- seqinfo(info$seqnames, info$seqlengths, info$is_circular, info$genome)
     } else {
       info <- NULL
     }

@@ -3,6 +3,8 @@
 import os
 import shutil
 import subprocess
+import sys
+from contextlib import suppress
 
 from ..._base.errors import GenesiftError
 from ..._base.types import FilePath
@@ -14,10 +16,24 @@ class RError(GenesiftError, RuntimeError):
     """R, an R package or rpy2 is missing, or R reported an error."""
 
 
+def _registered_home() -> str | None:
+    """Where R's installer for Windows, which leaves ``PATH`` alone, has put R: for this user, or else for all."""
+    if sys.platform == "win32":
+        import winreg
+
+        for hive in (winreg.HKEY_CURRENT_USER, winreg.HKEY_LOCAL_MACHINE):
+            with suppress(OSError), winreg.OpenKey(hive, r"Software\R-core\R") as key:
+                return winreg.QueryValueEx(key, "InstallPath")[0]
+    return None
+
+
 def find_rscript() -> str | None:
-    """The ``Rscript`` of ``R_HOME`` if that is set, as for rpy2, else the one on ``PATH``."""
+    """The ``Rscript`` of ``R_HOME`` if that is set, as for rpy2, else the one on ``PATH`` or in Windows' registry."""
     home = os.environ.get("R_HOME")
-    return shutil.which("Rscript", path=(home and f"{home}{os.sep}bin") or None)
+    if not home and (on_path := shutil.which("Rscript")):
+        return on_path
+    home = home or _registered_home()
+    return shutil.which("Rscript", path=f"{home}{os.sep}bin") if home else None
 
 
 def run_script(script: FilePath, *arguments: object) -> str:

@@ -51,7 +51,7 @@ def write_r(
         with source.open("wb") as file:
             serialize(job, file)
         run_script(BRIDGE, source, result)
-        shutil.move(result, draft)
+        shutil.copyfile(result, draft)  # on Windows, a moved file would stay as private as the temporary folder
     lost.report(f"the {r_class}")
 
 
