@@ -90,6 +90,21 @@ def _tables(folder: Path) -> Iterator[Row]:
     yield _read("read h5ad", "146 x 54,613", h5ad, "anndata", anndata.read_h5ad, target=1, note=note)
 
 
+def _pandas_folder(folder: Path) -> pd.DataFrame:
+    columns = {file.stem: pd.read_csv(file, sep="\t", header=None, index_col=0)[1] for file in folder.iterdir()}
+    return pd.concat(columns, axis=1)
+
+
+def _per_sample(folder: Path) -> Iterator[Row]:
+    genes = [f"ENSG{number:011}" for number in range(60_000)]
+    rng = np.random.default_rng(0)
+    means = rng.lognormal(3, 2, len(genes))
+    folder.mkdir()
+    for sample in range(48):
+        pd.Series(rng.poisson(means), genes).to_csv(folder / f"s{sample}.txt", sep="\t", header=False)
+    yield _read("read a folder of HTSeq files", "48 x 60,000", folder, "pandas", _pandas_folder)
+
+
 def _public() -> Iterator[Row]:
     import GEOparse
     from scipy.io import arff
@@ -105,5 +120,6 @@ def _public() -> Iterator[Row]:
 def rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         yield from _tables(Path(folder))
+        yield from _per_sample(Path(folder, "counts"))
     if DATA.is_dir():
         yield from _public()

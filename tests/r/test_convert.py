@@ -41,7 +41,10 @@ def r():
     from rpy2.robjects import r
 
     r("suppressMessages({library(Biobase); library(SingleCellExperiment)})")
-    r("load_any <- function(path) if (grepl('rds$', path)) readRDS(path) else get(load(path))")
+    r("""load_any <- function(path) {
+      saved <- if (grepl("rds$", path)) list(readRDS(path)) else mget(load(path))
+      if (length(saved) == 1) saved[[1]] else list(x = Find(is.matrix, saved), y = Find(is.factor, saved))
+    }""")
     return r
 
 

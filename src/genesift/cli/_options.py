@@ -16,7 +16,7 @@ Decorator = Callable[[Any], Any]
 #: The readers check that a file is there, with a better message than click's.
 FILE = click.Path(path_type=Path, readable=False)
 #: The options that are keywords of ``gs.read``.
-READ_OPTIONS = ("samples", "genes", "genes_in", "name", "decimal", "encoding", "backed")
+READ_OPTIONS = ("samples", "genes", "genes_in", "columns", "name", "decimal", "encoding", "backed")
 OUTPUTS = ("report", "h5ad", "tables", "models")
 
 
@@ -86,7 +86,14 @@ read_options = together(
     click.option("--samples", type=FILE, metavar="SHEET", help="A sample sheet, joined by sample name; or a CLS file."),
     click.option("--genes", type=FILE, metavar="FILE", help="Gene annotations: a GPL file, a .chip or a table."),
     click.option("--genes-in", type=click.Choice(["rows", "columns"]), help="Which way round a plain table is."),
-    click.option("--name", help="The R object, worksheet or GEO platform to read."),
+    click.option(
+        "--columns",
+        multiple=True,
+        metavar="PATTERN",
+        callback=lambda _, __, patterns: patterns or None,
+        help="The columns of values, such as 'LFQ intensity *'. May be repeated.",
+    ),
+    click.option("--name", help="The R object, worksheet or GEO platform to read; or a pattern for a folder's files."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where the numbers leave doubt."),
     click.option("--encoding", help="The encoding of text files that are not UTF-8, such as cp1252."),
     click.option("--backed", is_flag=True, help="Leave the matrix of an h5ad or zarr on disk."),

@@ -21,7 +21,7 @@ def _mark(path: FilePath) -> str:
 
 
 def note_inputs(adata: AnnData, paths: Iterable[FilePath]) -> None:
-    adata.uns[SOURCES] = " ".join(map(_mark, paths))
+    adata.uns[SOURCES] = " ".join([*adata.uns.get(SOURCES, "").split(), *map(_mark, paths)])
 
 
 def uns_to_save(adata: AnnData) -> dict[str, Any]:

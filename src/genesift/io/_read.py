@@ -1,5 +1,6 @@
 """``gs.read``: choose the reader, then join the annotations."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal
@@ -15,6 +16,8 @@ from . import arff, cls, excel, gct, series_matrix, soft
 from ._inputs import note_inputs
 from .annotation_files import annotate_genes, load
 from .h5ad import read_store
+from .per_sample import read_folder
+from .sample_names import tcga_patients
 from .sample_sheet import SampleSheet
 from .sources import R_SUFFIXES, existing, reading, suffix
 from .tables import names
@@ -31,16 +34,30 @@ def _read_grid(grid: Grid, hints: Hints) -> AnnData:
     return adata
 
 
+def _refuse_columns(hints: Hints) -> None:
+    if hints.columns:
+        raise InputError("Its format says which columns hold the values. Leave columns= out, and subset the result.")
+
+
+def _is_store(path: Path) -> bool:
+    if path.is_dir():
+        return suffix(path) == ".zarr" or any((path / mark).exists() for mark in (".zgroup", "zarr.json"))
+    return path.suffix.lower() in (".h5ad", ".h5", ".hdf5", ".zarr")
+
+
 def _read_tabular(path: Path, hints: Hints, name: str | None, encoding: str | None) -> AnnData:
     """The contents decide the format. An extension that they contradict is an error of that format's reader."""
     data, ending = load(path, encoding), suffix(path)
     if excel.is_workbook(data):
         return _read_grid(excel.sheet_of_values(excel.read_sheets(data, name)), hints)
     if series_matrix.is_series_matrix(data):
+        _refuse_columns(hints)
         return series_matrix.read_series_matrix(data)
     if soft.is_soft(data) or ending == ".soft":
+        _refuse_columns(hints)
         return soft.read_soft(data, name)
     if gct.is_gct(data) or ending == ".gct":
+        _refuse_columns(hints)
         return gct.read_gct(data, hints.decimal)
     if arff.is_arff(data) or ending == ".arff":
         return arff.read_arff(data, hints)
@@ -53,21 +70,24 @@ def _read_tabular(path: Path, hints: Hints, name: str | None, encoding: str | No
     return _read_grid(split(data), hints)
 
 
-def _read_any(path: Path, hints: Hints, name: str | None, encoding: str | None, backed: bool) -> AnnData:
-    ending = suffix(path)
-    if path.is_dir() and ending != ".zarr" and not any((path / mark).exists() for mark in (".zgroup", "zarr.json")):
-        raise InputError("It is a folder, and not a zarr store. Give a file.")
-    if path.is_dir() or path.suffix.lower() in (".h5ad", ".h5", ".hdf5", ".zarr"):
+def _read_any(
+    path: Path, hints: Hints, name: str | None, encoding: str | None, backed: bool, annotations: list[Path]
+) -> AnnData:
+    if _is_store(path):
+        _refuse_columns(hints)
         with reading(path, "a zarr store" if path.is_dir() else "h5ad"):
             return read_store(path, backed)
     if backed:
         raise InputError("Only h5ad and zarr can stay on disk. Leave backed out, or convert the file to h5ad.")
-    if ending in R_SUFFIXES:
+    if suffix(path) in R_SUFFIXES:
         from .r import read_r
 
         with reading(path, "an R file"):
             return read_r(path, name=name, hints=hints)
-    adata = _read_tabular(path, hints, name, encoding)
+    if path.is_dir():
+        adata = read_folder(path, hints, name, encoding, annotations)
+    else:
+        adata = _read_tabular(path, hints, name, encoding)
     names.report_dates(adata.var.get("original_name", adata.var_names).dropna().tolist())
     if not np.isfinite(adata.X).all():
         n_missing, n_infinite = np.count_nonzero(np.isnan(adata.X)), np.count_nonzero(np.isinf(adata.X))
@@ -87,6 +107,7 @@ def read(
     *,
     groupby: str | None = None,
     genes_in: Literal["rows", "columns"] | None = None,
+    columns: str | Sequence[str] | None = None,
     name: str | None = None,
     decimal: Literal[".", ","] | None = None,
     encoding: str | None = None,
@@ -101,7 +122,7 @@ def read(
     Parameters
     ----------
     path
-        The file.
+        The file, or a folder with a file for each sample, as from HTSeq, STAR, Salmon or kallisto.
     samples
         A sample sheet: a table, a workbook, a DataFrame or a series matrix, joined by sample name; or a CLS file.
     genes
@@ -110,8 +131,11 @@ def read(
         The name of the class labels. A row or column of that name is read as labels and settles the orientation.
     genes_in
         The orientation of a plain table or R matrix. By default a sample sheet or labels settle it, else ``"rows"``.
+    columns
+        A pattern such as ``"LFQ intensity *"``, or several, for the columns that hold the values. By default their
+        names, their values and the sample sheet decide. For a folder, the column to take from each file.
     name
-        Which part of the file to read: an R object, a worksheet, or a platform of a GEO family.
+        Which part to read: an R object, a worksheet, a platform of a GEO family, or a pattern for a folder's files.
     decimal
         The decimal mark, for a table whose numbers do not show it.
     encoding
@@ -141,21 +165,28 @@ def read(
         check_choice("genes_in", genes_in, ["rows", "columns"])
     if decimal is not None:
         check_choice("decimal", decimal, [".", ","])
+    patterns = [columns] if isinstance(columns, str) else columns
+    if patterns is not None and not (np.ndim(patterns) and len(patterns) and all(isinstance(p, str) for p in patterns)):
+        raise InputError(f"columns is {columns!r}. Give a pattern such as '*_count', or a list of them.")
     source = existing(path)
+    annotations = [existing(file) for file in (samples, genes) if isinstance(file, str | PathLike)]
     sheet = None if samples is None else SampleSheet(samples, encoding)
     with reading(source, "a table"):
-        hints = Hints(groupby, genes_in, decimal, sheet.has if sheet else None)
-        adata = _read_any(source, hints, name, encoding, backed)
+        hints = Hints(groupby, genes_in, decimal, sheet.has if sheet else None, () if patterns is None else [*patterns])
+        adata = _read_any(source, hints, name, encoding, backed, annotations)
     for axis, what in (("obs", "sample"), ("var", "gene")):
         if not getattr(adata, axis).index.is_unique:
             setattr(adata, axis, unique_index(getattr(adata, axis), what))
     if sheet:
         sheet.annotate(adata, groupby)
+    is_whole_study = _is_store(source) or suffix(source) in R_SUFFIXES  # it comes back as it was saved
+    if (sheet or not is_whole_study) and "patient" not in adata.obs and (patients := tcga_patients(adata.obs_names)):
+        adata.obs["patient"] = pd.Categorical(patients)
     if genes is not None:
         annotate_genes(adata, genes, encoding)
     alike = [column for column in adata.obs.columns if hints.is_label(str(column))]
     if len(alike) == 1 and groupby not in adata.obs:
         adata.obs = adata.obs.rename(columns={alike[0]: groupby})
-    note_inputs(adata, [file for file in (source, samples, genes) if isinstance(file, str | PathLike)])
+    note_inputs(adata, [source, *annotations])
     logger.info("Read %s: %s samples x %s genes", source.name, f"{adata.n_obs:,}", f"{adata.n_vars:,}")
     return adata

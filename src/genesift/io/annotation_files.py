@@ -31,10 +31,9 @@ def frame_or_path(source: FilePath | pd.DataFrame) -> FilePath | pd.DataFrame:
     """The data frame in an ``.rds`` file, and any other source as it is."""
     if isinstance(source, pd.DataFrame) or suffix(source) != ".rds":
         return source
-    from .r import read_values
+    from .r import read_frame
 
-    if not isinstance(frame := read_values(existing(source)), pd.DataFrame):
-        raise InputError(f"{source} holds no data frame. Save the annotations as one, such as pData(x) or fData(x).")
+    frame = read_frame(existing(source))
     numbered = list(map(str, frame.index)) == [str(number + 1) for number in range(len(frame))]
     return frame.reset_index(drop=True) if numbered else frame  # row numbers name nothing
 

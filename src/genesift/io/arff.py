@@ -8,9 +8,12 @@ from anndata import AnnData
 from .._base.errors import InputError
 from .tables import names
 from .tables.annotations import assemble, gene_frame, labels, sample_frame
+from .tables.fields import fields
 from .tables.grid import Grid, check_shape
+from .tables.numbers import matches
 from .tables.orientation import Hints
 from .tables.split import split
+from .tables.strays import set_aside
 
 _WORD = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|[^\s,{}]+)"""
 _ATTRIBUTE = re.compile(rf"^[ \t]*@attribute[ \t]+({_WORD})[ \t]*(.*)", re.IGNORECASE | re.MULTILINE)
@@ -55,25 +58,24 @@ def read_arff(data: bytes, hints: Hints) -> AnnData:
         separator = "," if b"," in body or b"\t" not in body else "\t"
         grid = split(body, separator, "'" if b"'" in body else '"', data.count(b"\n", 0, start.end()) + 1)
     rows = np.flatnonzero(grid.filled)
-    numeric = np.array(
-        [
-            bool(re.match(r"(?i)numeric|real|integer", kind))
-            and not (hints.is_label(title) or names.SAMPLE_FIELD.fullmatch(names.key(title)) or title.lower() == "id")
-            for title, kind in zip(titles, kinds, strict=True)
-        ]
-    )
+    numeric = matches(kinds, "(?i)^(numeric|real|integer)")
+    if hints.columns:
+        numeric = numeric & hints.picks(titles)
+    else:
+        numeric = numeric & ~(fields(titles, True, hints) | matches(titles, "(?i)^id$"))
     if not len(rows) or not numeric.any():
         raise InputError("It has no rows of numeric attributes. Export it again, with its data.")
     grid.check_lengths(rows, len(titles), len(titles))
-    fields = {
+    about = {
         j: ["" if cell == "?" else cell for cell in grid.column(j, rows)] for j in np.flatnonzero(~numeric).tolist()
     }
-    naming = (j for j in fields if kinds[j].lower() == "string" or names.ANY_ID.fullmatch(names.key(titles[j])))
-    id_field = next((j for j in naming if len(set(fields[j])) == len(rows) and not hints.is_label(titles[j])), None)
-    ids = [str(number) for number in range(1, len(rows) + 1)] if id_field is None else fields.pop(id_field)
-    obs = sample_frame(ids, [(titles[j], cells) for j, cells in fields.items()])
-    for name, (j, cells) in zip(list(obs.columns), fields.items(), strict=True):
+    naming = (j for j in about if kinds[j].lower() == "string" or names.ANY_ID.fullmatch(names.key(titles[j])))
+    id_field = next((j for j in naming if len(set(about[j])) == len(rows) and not hints.is_label(titles[j])), None)
+    ids = [str(number) for number in range(1, len(rows) + 1)] if id_field is None else about.pop(id_field)
+    obs = sample_frame(ids, [(titles[j], cells) for j, cells in about.items()])
+    for name, (j, cells) in zip(list(obs.columns), about.items(), strict=True):
         if kinds[j].startswith("{"):
             obs[name] = labels(cells, name)
     genes = [title for title, keep in zip(titles, numeric, strict=True) if keep]
-    return assemble(grid.values(rows, np.flatnonzero(numeric), genes, "."), obs, gene_frame(genes))
+    adata = assemble(grid.values(rows, np.flatnonzero(numeric), genes, "."), obs, gene_frame(genes))
+    return set_aside(adata, hints, genes_in_rows=False)

@@ -12,16 +12,34 @@ from .._base.log import logger
 from .._base.types import Bools, FilePath
 from . import cls, geo, series_matrix
 from .annotation_files import as_grid, frame_or_path, grids_of, load, merge
+from .delimited import as_cells
+from .sample_names import SAMPLE_RULES, other_names
 from .sources import reading, suffix
 from .tables import names
-from .tables.annotations import sample_frame
+from .tables.annotations import sample_column, sample_frame, text
 from .tables.grid import Grid
 from .tables.header import COMMENT
-from .tables.sheet import SAMPLE_RULES, id_column, read_sheet
+from .tables.numbers import PLACEHOLDERS
+from .tables.sheet import id_column, read_sheet
+
+#: A grid, its column of names, and the rows of each sample.
+Found = tuple[Grid | None, int, list[list[int]]]
 
 
 def _turned(grid: Grid) -> Grid:
     return Grid.of_rows(list(zip(*map(grid.row, range(grid.height)), strict=True)))
+
+
+def _without_placeholders(frame: pd.DataFrame) -> pd.DataFrame:
+    """A column with TCGA's or the GDC's words for a missing value is typed anew, as from a text file."""
+    for j, (name, column) in enumerate(frame.items()):
+        cells = as_cells(column, "")
+        marked = [cell.lower() in PLACEHOLDERS for cell in cells] & pd.isna(text(cells))
+        if marked.any():
+            is_factor = isinstance(column.dtype, pd.CategoricalDtype)
+            typed = column.cat.remove_categories(set(column[marked])) if is_factor else sample_column(str(name), cells)
+            frame.isetitem(j, typed)
+    return frame
 
 
 class SampleSheet:
@@ -52,7 +70,14 @@ class SampleSheet:
             found = self._best(samples)[2]
         return np.array([len(rows) == 1 and rows != [0] for rows in found] or [False] * len(samples), dtype=bool)
 
-    def _best(self, samples: Sequence[str]) -> tuple[Grid | None, int, list[list[int]]]:
+    def _best(self, samples: Sequence[str]) -> Found:
+        """Where the sheet has the most samples, under their own names or under a part of them."""
+        best = self._find(samples)
+        if not (best[2] and all(best[2])):
+            best = max([best, *map(self._find, other_names(samples))], key=lambda found: sum(map(bool, found[2])))
+        return best
+
+    def _find(self, samples: Sequence[str]) -> Found:
         found = [(grid, *id_column(grid, samples, SAMPLE_RULES)) for grid in self.grids]
         if self.frame is None and len(samples) > 1 and all(entry[3] == 1 for entry in found[:1]):
             # Names along a row put one in each column, so the sheet may lie on its side.
@@ -88,9 +113,11 @@ class SampleSheet:
                 break
         if grid is None or not matches:
             first = self.grids[0]
+            filled = (list(filter(None, first.column(j))) for j in range(first.width))
+            shown = next((cells for cells in filled if len(cells) > 1), [])
             raise InputError(
                 f"No column holds the sample names ({listing(obs.index, 3)}); its first has "
-                f"{listing(list(filter(None, first.column(0)))[:4]) or 'nothing'}. Samples are joined by name, "
+                f"{listing(shown[:4]) or 'nothing'}. Samples are joined by name, "
                 "never by position: add a column of their names."
             )
         sheet = read_sheet(grid, column, matches)
@@ -102,7 +129,7 @@ class SampleSheet:
         if self.frame is not None:  # its own types are kept
             kept = self.frame.iloc[:, [j for j in range(self.frame.shape[1]) if j + 1 != column]]
             positions = [rows[0] - 1 if rows else -1 for rows in matches]
-            return kept.reset_index(drop=True).reindex(positions).set_axis(obs.index)
+            return _without_placeholders(kept.reset_index(drop=True).reindex(positions).set_axis(obs.index))
         columns = [(name, [cells[row] if row >= 0 else "" for row in chosen]) for name, cells in sheet.columns]
         return sample_frame(list(obs.index), columns)
 

@@ -15,6 +15,8 @@ from .tables import names
 from .tables.annotations import assemble, gene_frame, sample_frame
 from .tables.grid import check_shape
 
+_ROW = re.compile(rb"(?im)^ID(_REF)?\t")
+
 
 def is_soft(data: bytes) -> bool:
     return bool(re.match(rb"(?i)\s*\^(database|dataset|series|sample|platform|annotation)\b", data))
@@ -47,6 +49,9 @@ def _entity(data: bytes, start: int, stop: int) -> Entity:
         if end < 0:
             raise geo.cut_short("that ends its last table")
         span = (data.find(b"\n", begin) + 1, data.rfind(b"\n", begin, end) + 1)
+    elif row := _ROW.search(data, start, stop):  # old files have no markers around a table
+        begin, end = row.start(), data.find(b"\n!", row.start(), stop)
+        span = (begin, stop if end < 0 else end + 1)
     title, *lines = [line.partition("=") for line in geo.lines_of(data[start : stop if begin < 0 else begin])]
     fields = [
         (key.strip().partition("_")[2], value.strip()) for key, equals, value in lines if key[:1] == "!" and equals
@@ -58,7 +63,7 @@ def _entity(data: bytes, start: int, stop: int) -> Entity:
 def entities(data: bytes) -> dict[str, list[Entity]]:
     """The entities of each kind."""
     if not is_soft(data):
-        raise InputError("It is not a SOFT file, which starts with a line such as ^DATABASE. Download it again.")
+        raise InputError("It is not a SOFT file, which starts with a line such as ^DATABASE. Name a plain table .tsv.")
     starts = sorted({data.find(b"^"), *(match.start() + 1 for match in re.finditer(rb"\n\^", data))})
     found = defaultdict(list)
     for start, stop in zip(starts, [*starts[1:], len(data)], strict=True):

@@ -139,3 +139,54 @@ def test_entrez_ids_stay_text(save):
 def test_annotation_of_another_platform_is_refused(save):
     with pytest.raises(gs.InputError, match=r"none of the genes.*'A'.*'1000_at'"):
         gs.read(save(MATRIX), genes=save("probe,symbol\n1000_at,MAPK3\n", "genes.csv"))
+
+
+@pytest.mark.parametrize("as_frame", [None, object, "category"])
+@pytest.mark.parametrize("placeholder", ["[Not Available]", "[Unknown]", "'--", "--", "not reported"])
+def test_placeholders_of_tcga_and_the_gdc_are_missing(save, placeholder, as_frame):
+    columns = {"status": ["ill", placeholder, "well", "ill"], "age": ["30", "41", placeholder, "52"]}
+    sheet = pd.DataFrame(columns, ["S1", "S2", "S3", "S4"])
+    source = sheet.astype({"status": as_frame}) if as_frame else save(sheet.to_csv(), "sheet.csv")
+    obs = gs.read(save(MATRIX), source).obs
+    assert obs["status"].value_counts().to_dict() == {"ill": 2, "well": 1}
+    assert (obs["age"].sum(), obs["age"].count()) == (123, 3)
+
+
+def test_two_minus_signs_beside_plus_signs_are_a_label(read):
+    assert list(read(SHEET.replace("well", "--").replace("ill", "++"))["status"]) == ["++", "++", "--", "--"]
+
+
+BARCODES = [f"TCGA-ZZ-{part}-11R-Z000-07" for part in ("0001-01A", "0001-11A", "A002-01A", "0003-01B")]
+PATIENTS = ["TCGA-ZZ-0001", "TCGA-ZZ-0001", "TCGA-ZZ-A002", "TCGA-ZZ-0003"]
+
+
+@pytest.mark.parametrize("joint", ["-", "."])
+@pytest.mark.parametrize("length", [12, 15, 16, 28])
+def test_tcga_barcodes_join_by_the_part_that_the_sheet_has(read, length, joint):
+    matrix = MATRIX.replace("S1,S2,S3,S4", ",".join(BARCODES).replace("-", joint))
+    ids = [barcode[:length] for barcode in BARCODES]
+    obs = read("#Identifier,Copy\nid,copy\n" + "".join(f"{name},{name}!\n" for name in sorted(set(ids))), matrix)
+    assert (list(obs["copy"]), list(obs["patient"])) == ([f"{name}!" for name in ids], PATIENTS)
+
+
+def test_normal_tissue_does_not_get_the_row_of_its_tumour(save, read):
+    matrix = MATRIX.replace("S1,S2,S3,S4", ",".join(BARCODES))
+    assert list(gs.read(save(matrix)).obs["patient"]) == PATIENTS
+    with pytest.warns(gs.GenesiftWarning, match="no row.*0001-11A"):
+        read("sample,stage\nTCGA-ZZ-0001-01,I\nTCGA-ZZ-A002-01,II\nTCGA-ZZ-0003-01,I\n", matrix)
+
+
+@pytest.mark.parametrize("form", ["star/{}/Aligned.sortedByCoord.out.bam", r"run{0}x\{0}\hits.bam", "{}_trimmed_R1"])
+def test_the_name_may_be_a_folder_or_what_tells_the_columns_apart(read, form):
+    header = ",".join(form.format(f"S{n}") for n in range(1, 5))
+    assert list(read(SHEET, MATRIX.replace("S1,S2,S3,S4", header))["status"]) == STATUS
+
+
+def test_numbers_within_names_are_not_joined_to_row_numbers(read):
+    with pytest.raises(gs.InputError, match="never by position"):
+        read("n,status\n1,a\n2,a\n3,b\n4,b\n", MATRIX.replace("S", "mouse_"))
+
+
+def test_the_error_shows_a_data_frame_s_own_ids(save):
+    with pytest.raises(gs.InputError, match="'u', 'v'"):
+        gs.read(save(MATRIX), pd.DataFrame({"id": ["u", "v"], "c": ["x", "y"]}))

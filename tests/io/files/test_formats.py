@@ -258,3 +258,31 @@ def test_a_series_matrix_saved_by_a_spreadsheet_keeps_its_annotations(tmp_path, 
     assert adata.to_df().to_dict("list") == {"7892501": [1.5, 2], "7892502": [3, 4.25]}
     assert adata.obs["tissue"].to_dict() == {"GSM1": "liver", "GSM2": "gut"}
     assert adata.uns["geo"] == {"title": "One, two"}
+
+
+def test_an_old_data_set_without_table_markers(save):
+    old = GDS.replace("!dataset_table_begin", "#ID_REF = probe").replace("!dataset_table_end\n", "")
+    pd.testing.assert_frame_equal(gs.read(save(old, "old.soft")).to_df(), gs.read(save(GDS, "new.soft")).to_df())
+
+
+def test_the_null_code_of_gct_is_missing_in_annotations_only(save):
+    text = "#1.3\n2\t2\t1\t1\nid\tsymbol\ta\tb\ndose\t-666\t10\t-666\ng1\tA\t-666\t2\ng2\t-666\t3\t4\n"
+    adata = gs.read(save(text, "a.gct"))
+    assert (list(adata.obs["dose"].isna()), list(adata.var["symbol"].isna())) == ([False, True], [False, True])
+    assert adata.X[0, 0] == -666
+
+
+def test_a_whole_file_that_cannot_be_read_is_not_called_damaged(small, save, tmp_path, monkeypatch):
+    gs.write(small, newer := tmp_path / "a.h5ad")
+    with h5py.File(newer, "r+") as file:
+        file["X"].attrs["encoding-version"] = "9.0.0"
+    with pytest.raises(gs.InputError, match="save it in another") as caught:
+        gs.read(newer)
+    assert "damaged" not in str(caught.value)
+
+    def forbidden(path):
+        raise PermissionError(13, "Permission denied")
+
+    monkeypatch.setattr("pathlib.Path.read_bytes", forbidden)
+    with pytest.raises(gs.InputError, match=r"denied\)\. Check its permissions"):
+        gs.read(save(TABLE))

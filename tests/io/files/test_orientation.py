@@ -78,6 +78,11 @@ def test_a_heading_that_may_name_either_side_is_reported(saved):
         assert gs.read(saved(table(SYMBOLS, ["ill", "well"]).reset_index(names="sample"))).shape == (2, 3)
 
 
+def test_labels_that_may_describe_genes_are_reported(saved):
+    with pytest.warns(gs.GenesiftWarning, match="labelled by 'type'.*genes_in"):
+        gs.read(saved(table(SYMBOLS, serial("k", 4)).assign(type=["coding", "other", "coding"])))
+
+
 def test_labels_called_y_beside_samples_without_names(saved):
     values = table(serial("", 6), SYMBOLS)
     adata = gs.read(saved(values.reset_index(drop=True).assign(y=[0, 1] * 3)))

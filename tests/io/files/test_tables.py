@@ -299,3 +299,23 @@ def test_faults_far_down_a_long_table(save, long_table):
         gs.read(save("\n".join([*lines[:25_000], lines[25_000].replace(",", ",x", 1), *lines[25_001:]])))
     with pytest.raises(gs.InputError, match="line 30,001 has"):
         gs.read(save("\n".join(lines)[:-40]))
+
+
+@pytest.mark.parametrize("value", [datetime.date(1903, 5, 18), datetime.time(12)])
+def test_a_number_with_a_date_format_is_named(tmp_path, value):
+    book = openpyxl.Workbook()
+    for row in (["gene", "a", "b"], ["A", 1, 2], ["B", value, 3], ["C", 4, 5]):
+        book.active.append(row)
+    book.save(path := tmp_path / "a.xlsx")
+    with pytest.raises(gs.InputError, match=r"row 3, column 'a'.*date format"):
+        gs.read(path)
+
+
+def test_ids_that_come_last_without_a_heading_shift_no_name(save):
+    adata = gs.read(save("a,b,\n1.5,2,TP53\n4,5,MYC\n"))
+    assert adata.to_df().to_dict("index") == {"a": {"TP53": 1.5, "MYC": 4}, "b": {"TP53": 2, "MYC": 5}}
+
+
+def test_a_sample_whose_numbers_are_all_text_is_refused(save):
+    with pytest.raises(gs.InputError, match=r"'\(1\)' in line 2, column 'ill2'"):
+        gs.read(save("gene,ill1,ill2,well1,well2\nA,1,(1),2,3\nB,4,(2),5,6\n"))

@@ -181,6 +181,17 @@ def test_backed(tmp_path, convert, name):
         assert_array_equal(gs.read(tmp_path / copy).to_df(), values)
 
 
+@pytest.mark.parametrize("convert", [np.asarray, sparse.csr_matrix])
+@pytest.mark.parametrize("name", ["a.h5ad", "a.zarr"])
+def test_backed_keeps_raw(tmp_path, convert, name):
+    values = np.arange(12.0).reshape(3, 4)
+    adata = anndata.AnnData(convert(values))
+    adata.raw = adata
+    gs.write(adata[:, :2].copy(), tmp_path / name)
+    gs.write(gs.read(tmp_path / name, backed=True), tmp_path / "b.h5ad")
+    assert_array_equal(anndata.read_h5ad(tmp_path / "b.h5ad").raw.to_adata().to_df(), values)
+
+
 @pytest.mark.parametrize("name", ["a.h5ad", "a.zarr"])
 def test_a_failed_write_leaves_the_earlier_file(small, tmp_path, name):
     gs.write(small, tmp_path / name)

@@ -1,10 +1,12 @@
-"""R's files without R. make_saved.R shows what each file holds."""
+"""R's files without R. make_saved.R shows what the files hold, except where a test says it."""
 
 import gzip
 import lzma
 import struct
-from contextlib import suppress
+import sys
+from contextlib import nullcontext, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import anndata
 import numpy as np
@@ -15,9 +17,10 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import genesift as gs
-from genesift.io.r import read_r, read_values, write_r, write_values
+from genesift.io.r import read_r, read_values, rscript, write_r, write_values
 from genesift.io.r.objects import RObject, integers
 from genesift.io.r.serialize import serialize
+from genesift.io.sources import read_bytes
 
 SAVED = Path(__file__).with_name("saved")
 VALUES = np.append(np.arange(1, 12) / 2, np.nan).reshape(4, 3)
@@ -240,3 +243,62 @@ def test_obsolete_classes_and_lists(shared, file, shape):
 def test_annotation_is_not_taken_for_expression(shared, file):
     with pytest.raises(gs.InputError, match=r"looks like annotation|holds no expression data"):
         read_r(shared / file)
+
+
+@pytest.mark.parametrize("file", ["arrow_names.rds", "arrow_table.rds"])
+def test_vectors_from_arrow_are_read_and_those_of_unknown_packages_refused(file, tmp_path):
+    adata = read_r(SAVED / file)
+    assert (adata.shape, list(adata.var_names)) == ((12, 200), [f"g{n}" for n in range(1, 201)])
+    assert list(adata.X[0, :3]) == [40, 79, 20]
+    (tmp_path / file).write_bytes(read_bytes(SAVED / file).replace(b"arrow", b"other"))
+    with pytest.raises(gs.InputError, match="only the R package other can decode"):
+        read_r(tmp_path / file)
+
+
+def test_seurat_gets_the_line_that_converts_it():
+    with pytest.raises(gs.InputError, match=r"as\.SingleCellExperiment"):
+        read_r(SAVED / "seurat_like.rds")
+
+
+def test_a_matrix_serves_as_a_sample_sheet(tmp_path):
+    (tmp_path / "a.csv").write_text("gene,k6,k1\nA,1,2\n")
+    assert list(gs.read(tmp_path / "a.csv", SAVED / "matrix_sheet.rds").obs["status"]) == ["well", "ill"]
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_labels_beside_a_matrix_show_where_its_samples_are(tmp_path, turned):
+    values, labels = np.arange(24.0).reshape(6, 4), list("aabbab")
+    write_values({"X": values.T if turned else values, "y": labels, "seed": 1}, tmp_path / "a.rds")
+    adata = gs.read(tmp_path / "a.rds")
+    np.testing.assert_array_equal(adata.X, values)
+    assert adata.obs.to_dict("list") == {"y": labels}
+
+
+def test_classes_of_genes_beside_a_tall_matrix_do_not_turn_it(tmp_path):
+    write_values({"X": np.ones((3000, 4)), "truth": np.resize([0, 1], 3000)}, tmp_path / "a.rds")
+    assert gs.read(tmp_path / "a.rds").shape == (4, 3000)
+
+
+def test_public_workspaces(shared):
+    adata = gs.read(shared / "designs" / "bapred_autism.rda")
+    assert (adata.shape, list(adata.obs)) == ((250, 1000), ["y", "batch"])
+    with pytest.warns(gs.GenesiftWarning, match="'TSNE' .29,065 rows"):
+        assert gs.read(shared / "containers" / "Kang_subset.RData").shape == (9517, 100)
+
+
+def test_r_is_found_in_the_registry_of_windows(tmp_path, monkeypatch):
+    def open_key(hive, name):
+        if (hive, name) != ("machine", r"Software\R-core\R"):
+            raise FileNotFoundError
+        return nullcontext({"InstallPath": (str(tmp_path), 1)})
+
+    registry = SimpleNamespace(
+        HKEY_CURRENT_USER="user", HKEY_LOCAL_MACHINE="machine", OpenKey=open_key, QueryValueEx=dict.get
+    )
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin" / "Rscript").touch(0o755)
+    monkeypatch.setitem(sys.modules, "winreg", registry)
+    monkeypatch.setattr(rscript, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("R_HOME", raising=False)
+    assert rscript.find_rscript() == str(tmp_path / "bin" / "Rscript")

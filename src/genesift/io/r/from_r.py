@@ -105,14 +105,17 @@ class Study:
             try:
                 if is_table(item):
                     values, note = table_from_r(item, f"{where} {name!r}", self.lost)
-                    values.index = index
                 else:
                     values, note = matrix_from_r(item)
                     values, note["labels"], note["named"] = values.T, dimnames(item)[1], bool(dimnames(item)[0])
                     self.lost.extend(lost_attributes(note, f"{where} {name!r}"))
+                if values.shape[0] != len(index):  # as subsetting leaves a slot that the class no longer has
+                    raise Unsupported(f"{values.shape[0]:,} rows, not {len(index):,}")
             except Unsupported as reason:
                 self.lost.append(f"{where} {name!r} ({reason})")
                 continue
+            if is_table(item):
+                values.index = index
             key = free_key(name, target)
             target[key], self.notes[f"{axis}m"][key] = values, note | flags | {"name": name}
 

@@ -1,21 +1,29 @@
 """Expression data outside Bioconductor's containers: matrices, data frames and the usual lists."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 
 from ..._base.errors import InputError, check_choice, listing
+from ..._base.log import logger
 from ..tables import names
-from ..tables.orientation import Hints, Outline, column_fields, has_genes_in_rows
+from ..tables.fields import check_one_measure, column_fields
+from ..tables.orientation import TALL, Hints, Outline, has_genes_in_rows
+from ..tables.strays import set_aside
 from .from_r import Study, container_class, container_to_anndata
 from .matrices import is_matrix
-from .objects import NA_INTEGER, Losses, RObject, Unsupported, integers, named_list
+from .objects import ATOMIC, NA_INTEGER, Losses, RObject, Unsupported, integers, named_list
 from .tables import is_table, row_names
 from .vectors import vector_from_r
+
+#: Objects with their names.
+Items = Sequence[tuple[str, Any]]
 
 #: The matrix and the sample table of edgeR's and limma's lists.
 _LISTS = {"DGEList": ("counts", "samples"), "EList": ("E", "targets"), "EListRaw": ("E", "targets")}
@@ -45,21 +53,60 @@ def _is_labelled(item: RObject) -> bool:
     return (is_matrix(fields.get("x")) or is_table(fields.get("x"))) and fields.get("y") is not None
 
 
-def object_to_anndata(item: RObject, lost: Losses, hints: Hints) -> AnnData:
-    """Convert any object that holds expression data. Errors complete the sentence "Cannot read x: ..."."""
+def object_to_anndata(item: RObject, lost: Losses, hints: Hints, beside: Items = (), as_given: bool = True) -> AnnData:
+    """Convert any object that holds expression data. Errors complete the sentence "Cannot read x: ...".
+
+    Of the objects saved ``beside`` a matrix or a data frame, the vectors with a value for each sample describe them.
+    A matrix ``as_given`` keeps all its rows and columns, as one that is passed from a running R must.
+    """
     check_choice("genes_in", hints.genes_in, [None, "rows", "columns"])
+    study = Study(lost)
+    if is_table(item) or is_matrix(item):
+        vectors = [(name, part) for name, part in beside if name and part and part.type in ATOMIC]
+        vectors = [(name, vector) for name, vector in vectors if not vector.slot("dim")]
+        genes_in_rows = (_data_frame if is_table(item) else _matrix)(item, study, hints, vectors)
+        _add_vectors(study, vectors)
+        adata = study.finish()
+        if is_matrix(item) and as_given:
+            return adata
+        if is_matrix(item) and genes_in_rows and not hints.columns:
+            check_one_measure(list(adata.obs_names), hints)
+        return set_aside(adata, hints, genes_in_rows)
+    if hints.columns:
+        raise InputError(f"columns= is for tables and matrices, not for this {item.kind}. Leave it out")
     if container_class(item):
         return container_to_anndata(item, lost)
-    study = Study(lost)
-    if is_table(item):
-        _data_frame(item, study, hints)
-    elif is_matrix(item):
-        _matrix(item, study, hints)
-    elif item.kind in _LISTS:
+    if item.kind in _LISTS:
         _model_list(item, study)
     else:
         _labelled(item, study, hints.genes_in)
     return study.finish()
+
+
+def _genes_in_rows(table: Outline, vectors: Items, hints: Hints) -> bool:
+    """Vectors as long as the table count as its columns, so labels among them turn it as a column of labels does."""
+    n_columns = sum(table.numeric)
+    if table.n_rows > max(TALL, n_columns) or any(_length(vector) == n_columns for _, vector in vectors):
+        return has_genes_in_rows(table, hints)
+    along = [(name, _texts(vector)) for name, vector in vectors if _length(vector) == table.n_rows]
+    extended = replace(
+        table,
+        header=[*table.header, *(name for name, _ in along)],
+        numeric=[*table.numeric, *[False] * len(along)],
+        cells=lambda j: table.cells(j) if j < len(table.header) else along[j - len(table.header)][1],
+    )
+    return has_genes_in_rows(extended, hints)
+
+
+def _add_vectors(study: Study, vectors: Items) -> None:
+    """Add to ``obs`` the vectors with a value for each sample: by name where they have names, else in order."""
+    obs, n_genes = study.parts["obs"], study.parts["X"].shape[1]
+    for name, vector in vectors:
+        if 1 < _length(vector) == len(obs) != n_genes and name not in obs:
+            column = pd.Series(vector_from_r(vector)[0], vector.get("names") or obs.index)
+            if study.names["obs"] is None or set(column.index) == set(obs.index):
+                obs[name] = (column if study.names["obs"] is None else column[obs.index]).array
+                logger.info("Took the vector %r beside the values for a column of obs", name)
 
 
 def _table(columns: Any, count: int) -> RObject:
@@ -81,11 +128,19 @@ def _fill(study: Study, genes_in_rows: bool, obs: Any = (), var: Any = ()) -> No
         study.add_table(axis, _table(columns, count), "the table's", study.names[axis])
 
 
-def _matrix(item: RObject, study: Study, hints: Hints) -> None:
+def _matrix(item: RObject, study: Study, hints: Hints, vectors: Items) -> bool:
     study.add_assays([("X", item)], "X")
     ids, header = (_written(study.names[axis]) for axis in ("var", "obs"))
-    outline = Outline(study.parts["X"].shape[1], ids, "", header, [True] * len(header))
-    _fill(study, has_genes_in_rows(outline, replace(hints, groupby=None)))
+    if hints.columns:
+        picked = hints.picks(header)
+        study.parts["X"] = study.parts["X"][picked]
+        study.names["obs"] = header = list(compress(header, picked))
+    n_columns, n_rows = study.parts["X"].shape
+    outline = Outline(n_rows, ids, "", header or [""] * n_columns, [True] * n_columns)
+    groupby = hints.groupby if any(hints.is_label(name) for name, _ in vectors) else None
+    genes_in_rows = _genes_in_rows(outline, vectors, replace(hints, groupby=groupby))
+    _fill(study, genes_in_rows)
+    return genes_in_rows
 
 
 def _written(cells: Any) -> list[str]:
@@ -104,12 +159,12 @@ def _id_column(columns: list[tuple[str, Any]], count: int, hints: Hints) -> int 
     return min(found)[1] if found else None
 
 
-def _data_frame(item: RObject, study: Study, hints: Hints) -> None:
+def _data_frame(item: RObject, study: Study, hints: Hints, vectors: Items) -> bool:
     """Columns of numbers are the matrix, unless they are named like annotations; the others describe the rows."""
     (count, ids), id_name = row_names(item), ""
     columns = [(name or "", column) for name, column in item.items()]
     n_numeric = sum(_is_value(*pair) for pair in columns)
-    if hints.genes_in is None and (not n_numeric or len(columns) - n_numeric > max(n_numeric, 10)):
+    if not (hints.genes_in or hints.columns) and (not n_numeric or len(columns) - n_numeric > max(n_numeric, 10)):
         raise InputError(
             f"only {n_numeric} of its {len(columns)} columns hold numbers, so it looks like annotation. "
             "If they are expression values, give genes_in='rows' or 'columns'"
@@ -124,7 +179,7 @@ def _data_frame(item: RObject, study: Study, hints: Hints) -> None:
         return columns[j][1].value if numeric[j] else _texts(columns[j][1])
 
     outline = Outline(count, _written(ids), id_name, [name for name, _ in columns], numeric, cells)
-    genes_in_rows = has_genes_in_rows(outline, hints)
+    genes_in_rows = _genes_in_rows(outline, vectors, hints)
     is_value = np.array(numeric, dtype=bool) & ~column_fields(outline, genes_in_rows, hints)
     if not is_value.any():
         raise InputError(f"no column holds expression values (it has {listing(outline.header, 6)})")
@@ -134,6 +189,7 @@ def _data_frame(item: RObject, study: Study, hints: Hints) -> None:
     matrix.attributes["row.names"] = RObject("character", ids) if ids else integers([NA_INTEGER, -count])
     study.add_assays([("X", matrix)], "X")
     _fill(study, genes_in_rows, **{"var" if genes_in_rows else "obs": others})
+    return genes_in_rows
 
 
 def _is_value(name: str, column: RObject) -> bool:

@@ -3,22 +3,27 @@
 import bz2
 import gzip
 import lzma
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 from anndata import AnnData
 
 from ..._base.errors import InputError, check_choice, listing
 from ..._base.types import FilePath
+from ..delimited import as_cells
+from ..sources import BROKEN_BYTES
+from ..tables.annotations import sample_frame
 from ..tables.orientation import Hints
-from .objects import Losses, Unsupported
-from .plain import holds_expression, object_to_anndata
-from .tables import is_table, value_from_r
+from .matrices import dimnames
+from .objects import ATOMIC, Losses, RObject, Unsupported
+from .plain import Items, holds_expression, object_to_anndata
+from .tables import is_table, positions, value_from_r
 from .unserialize import FormatError, Reader
+from .vectors import vector_from_r
 
 #: A file may unpack to this many bytes, or to this many times its size if that is more.
 MIN_BUDGET, MAX_RATIO = 2**29, 200
@@ -29,8 +34,8 @@ _OPENERS: dict[bytes, Any] = {
     b"\xfd7": lzma.open,
     b"\x28\xb5": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
-#: What follows from bytes, or from slots, that are not what their class promises.
-_DAMAGE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, OSError, zlib.error, lzma.LZMAError)
+#: What follows from bytes, or from slots, that are not what they should be.
+_SURPRISES = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 EXPECTED = "an ExpressionSet, a SummarizedExperiment, a SingleCellExperiment, a matrix, a data frame or list(x, y)"
 
 
@@ -41,16 +46,17 @@ def explained(what: str) -> Iterator[None]:
         yield
     except FormatError as error:
         raise InputError(f"{what} {error}.") from None
-    except EOFError:
-        raise InputError(f"{what} is empty or cut short. Copy or save it again.") from None
     except InputError as error:
         raise InputError(f"Cannot read {what}: {' '.join(str(error).split()).rstrip('.')}.") from None
     except Unsupported as error:
         raise InputError(
             f"Cannot read {what}: it has {' '.join(str(error).split())}. Save a smaller or plainer object."
         ) from None
-    except (*_DAMAGE, RecursionError) as error:
-        raise InputError(f"{what} is damaged, or is not a valid R object. Check it in R and save it again.") from error
+    except _SURPRISES as error:
+        raise InputError(
+            f"Cannot read {what}: its parts do not fit together as those of its class do. In R, check it with "
+            "validObject(), renew it with BiocGenerics::updateObject(), or save only its matrix."
+        ) from error
 
 
 def _load(path: Path) -> tuple[Any, bool]:
@@ -62,20 +68,25 @@ def _load(path: Path) -> tuple[Any, bool]:
     with file, explained(str(path)):
         opener = _OPENERS.get(file.peek(2)[:2])
         size = path.stat().st_size
-        with opener(file) if opener else file as stream:
-            reader = Reader(stream, max(MIN_BUDGET, MAX_RATIO * size))
-            item = reader.item()
-            stream.read(1)  # reaching the end verifies the checksum
+        try:
+            with opener(file) if opener else file as stream:
+                reader = Reader(stream, max(MIN_BUDGET, MAX_RATIO * size))
+                item = reader.item()
+                stream.read(1)  # reaching the end verifies the checksum
+        except EOFError:
+            raise FormatError("is empty or cut short. Copy or save it again") from None
+        except (*_SURPRISES, *BROKEN_BYTES):
+            raise FormatError("is damaged. Copy or save it again") from None
     return item, reader.workspace
 
 
-def _studies(items: list[tuple[str, Any]], prefix: str = "") -> dict[str, Any]:
-    """The objects that hold expression data, by name. A list, as from ``getGEO``, is searched too."""
+def _studies(items: Items, prefix: str = "") -> dict[str, tuple[Any, Items]]:
+    """The objects that hold expression data, each with those beside it. A list, as from ``getGEO``, is searched too."""
     found = {}
     for position, (name, item) in enumerate(items, 1):
         label = f"{prefix}{name or position}"
         if holds_expression(item):
-            found[label] = item
+            found[label] = item, items
         elif item and item.type == "list" and not is_table(item) and not prefix:
             found |= _studies(item.items(), f"{label}$")
     return found
@@ -106,6 +117,11 @@ def read_r(
         items = [(name or path.stem, item)] if single else item.items() if item else []
         studies = _studies(items)
         contents = listing(f"{label} ({part.kind if part else 'NULL'})" for label, part in items) or "nothing"
+    if not studies and any(part and part.kind.lower() == "seurat" for _, part in items):
+        raise InputError(
+            f"{path} holds a Seurat object. Convert it in R with saveRDS(Seurat::as.SingleCellExperiment(x), "
+            "'cells.rds'), and give that file."
+        )
     if not studies:
         raise InputError(f"{path} holds no expression data, only {contents}. Give a file with {EXPECTED}.")
     if name is None and len(studies) > 1:
@@ -114,9 +130,32 @@ def read_r(
         check_choice(f"object in {path}:", name, studies)
     lost = Losses()
     with explained(str(path)):
-        adata = object_to_anndata(studies[name or next(iter(studies))], lost, hints or Hints(genes_in=genes_in))
+        study, beside = studies[name or next(iter(studies))]
+        adata = object_to_anndata(study, lost, hints or Hints(genes_in=genes_in), beside, as_given=not hints)
     lost.report("AnnData")
     return adata
+
+
+def read_frame(path: FilePath) -> pd.DataFrame:
+    """Read annotations from an ``.rds`` file: a data frame, or a matrix with its names."""
+    item, lost = _load(Path(path))[0], Losses()
+    with explained(str(path)):
+        if item and item.type in ATOMIC and len(item.get("dim") if item.slot("dim") else ()) == 2:
+            return _matrix_as_frame(item)
+        if not is_table(item):
+            raise InputError("it holds no data frame. Save the annotations as one, such as pData(x) or fData(x)")
+        frame = value_from_r(item, Path(path).name, lost)[0]
+    lost.report("Python")
+    return frame
+
+
+def _matrix_as_frame(item: RObject) -> pd.DataFrame:
+    """A matrix has one type, so each column gets its own as in a text file."""
+    (n_rows, n_columns), (rows, titles) = item.get("dim"), dimnames(item)
+    cells = as_cells(vector_from_r(RObject(item.type, item.value))[0], "")
+    titles = titles or [f"column_{j + 1}" for j in range(n_columns)]
+    columns = [(str(title), cells[j * n_rows : (j + 1) * n_rows]) for j, title in enumerate(titles)]
+    return sample_frame(rows or positions(n_rows), columns)
 
 
 def read_values(path: FilePath) -> Any:

@@ -14,6 +14,7 @@ _CHUNK = 1 << 18
 _OBJECT_BYTES, _STRING_BYTES = 256, 64
 
 _ARRAY_CODES = {code: (name, element) for name, (code, element) in ARRAYS.items()}
+_VECTOR_TYPES = {code: name for code, (name, _) in _ARRAY_CODES.items()} | {16: "character", 19: "list"}
 _PAIRS = {2: "pairlist", 3: "function", 5: "promise", 6: "call", 17: "dots"}
 _MARKERS = {241, 242, 250, 251, 252, 253}  # the fixed environments, and missing values of arguments
 _NULL, _CHARACTERS, _BYTECODE = 254, 9, 21
@@ -22,6 +23,20 @@ _HAS_ATTRIBUTES, _HAS_TAG, _LATIN1, _UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 << 15
 
 class FormatError(Exception):
     """The bytes cannot be read. The message completes "The file ..."."""
+
+
+class _Undecoded(RObject):
+    """A vector that only its own package can decode. Using it is an error; the rest of its file can be read."""
+
+    def __init__(self, kind: str, package: str) -> None:
+        self.type, self.package, self.attributes = kind, package, {}
+
+    @property
+    def value(self) -> Any:  # type: ignore[override]
+        raise FormatError(
+            f"holds a vector that only the R package {self.package} can decode. Load it in R with that package, and "
+            "save it with version = 2"
+        )
 
 
 class Reader:
@@ -267,8 +282,9 @@ class Reader:
         self.depth -= 1
 
     def compact(self) -> RObject:
-        """Expand one of base R's alternative representations of a vector."""
-        name, state = self.item().value[0].value, self.item()
+        """Expand one of R's alternative representations of a vector."""
+        name, package, code = (part.value for part in self.item().value)
+        state = self.item()
         if name in ("compact_intseq", "compact_realseq"):
             count, start, step = map(int, state.value)
             self.charge(8 * count)
@@ -280,9 +296,11 @@ class Reader:
             numbers, penalty = state.value
             self.charge(_STRING_BYTES * len(numbers.value))
             found = RObject("character", [_as_character(x, int(penalty.value[0])) for x in numbers.value])
+        elif package == "arrow":  # it saves the plain vector
+            found = RObject(state.type, state.value, dict(state.attributes))
         else:
-            found = RObject(f"{name} vector")
-        found.attributes = self.attributes()
+            found = _Undecoded(_VECTOR_TYPES[int(code[0])], package)
+        found.attributes |= self.attributes()
         return found
 
 

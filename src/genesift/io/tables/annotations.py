@@ -12,7 +12,7 @@ import pyarrow as pa
 from anndata import AnnData
 
 from ..._base.errors import warn
-from ..._base.types import Array
+from ..._base.types import Array, Floats
 from ...stats.labels import encode_labels
 from . import names, numbers
 from .numbers import LOCAL, NUMBER, TEXT
@@ -24,12 +24,15 @@ _STANDARD = {
     "symbol": re.compile(r"(gene|hgnc|mgi)?symbols?"),
     "entrez": re.compile(r"entrez(gene)?(id)?|ncbigeneid|locuslink(id)?"),
 }
+_ABSENT = {"", *numbers.ABSENT, *numbers.PLACEHOLDERS}
 _CODE = re.compile(r"0\d+|\d{16,}|\d+[eE]\d+")
 
 
 def text(cells: Sequence[str]) -> Array:
-    """Cells as text, with NaN for blanks and NA."""
-    absent = {cell for cell in set(cells) if not cell or cell.lower() in numbers.ABSENT}
+    """Cells as text, with NaN for blanks, NA and placeholders."""
+    absent = {cell for cell in set(cells) if cell.lower() in _ABSENT}
+    if "--" in absent and not {"+", "++", "+-", "-+"}.isdisjoint(cells):  # a grade or a genotype
+        absent.remove("--")
     return np.array([np.nan if cell in absent else cell for cell in cells], dtype=object)
 
 
@@ -45,11 +48,14 @@ def _numeric(cells: Sequence[str]) -> Any:
         if len(readings) != 1:
             return None
         values = readings[0]
-    present = values[~np.isnan(values)]
-    if len(set(present)) < len({cell for cell, kind in zip(cells, kinds, strict=True) if kind >= NUMBER}) and any(
-        re.search(r"\.\d*[1-9]0$", cell) and cell[:-1] in cells for cell in set(cells)
-    ):
+    distinct = set(cells)
+    if any(cell[:-1] in distinct and re.search(r"\.\d*[1-9]0$", cell) for cell in distinct):
         return None  # 1.1 and 1.10 are two names
+    return whole_if_possible(values)
+
+
+def whole_if_possible(values: Floats) -> Any:
+    present = values[~np.isnan(values)]
     if not ((present == np.round(present)) & (np.abs(present) < 2**53)).all():
         return np.array(values)
     return values.astype(np.int64) if len(present) == len(values) else pd.array(values, dtype="Int64")

@@ -1,5 +1,6 @@
 """A table's cells as they were written, whatever the format, with the number that each holds."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +14,7 @@ from ..._base.errors import InputError
 from ..._base.threads import slices, thread_map
 from ..._base.types import Array, Bools, Floats, Ints
 from . import numbers
-from .names import clean
+from .names import DATE, clean
 from .numbers import BLANK, LOCAL, NUMBER, TEXT
 
 MAX_CELLS = 2_000_000_000
@@ -215,9 +216,11 @@ class Grid:
             if cells.any():
                 i, j = np.unravel_index(np.argmax(cells), cells.shape)
                 others = f" (nor are {cells.sum() - 1:,} more cells)" if cells.sum() > 1 else ""
+                cell = self.raw(rows[i], columns[j])[0][:60]
+                if DATE.match(cell) or re.fullmatch(r"\d\d:\d\d:[\d.]+", cell):
+                    remedy = "The cell has a date format. Format it as a number, and check its value."
                 raise InputError(
-                    f"{self.raw(rows[i], columns[j])[0][:60]!r} in {self.line(rows[i])}, column {names[int(j)]!r} is "
-                    f"not a number{others}. {remedy}"
+                    f"{cell!r} in {self.line(rows[i])}, column {names[int(j)]!r} is not a number{others}. {remedy}"
                 )
 
         refuse(kinds == TEXT, "Correct it, or write NA for a missing value.")

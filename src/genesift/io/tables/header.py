@@ -25,6 +25,10 @@ class Body:
     #: Rows that hold values, and rows that hold text about each column.
     rows: Ints
     text_rows: Ints
+    #: For each column, how many of its cells in ``rows`` are numbers and how many text, and whether it is numeric.
+    n_numbers: Ints
+    n_texts: Ints
+    numeric: Bools
 
 
 def is_coded(grid: Grid, rows: Ints, column: int, other: int) -> bool:
@@ -59,7 +63,8 @@ def _check_numeric_header(grid: Grid, row: int, numeric: Bools) -> None:
         return
     raise InputError(
         f"The table has no header: its first row, {grid.line(row)}, holds {listing(cells, 4)}. Add a row of "
-        "names or, if those are the names, call the first column 'gene' or 'sample'."
+        "names or, if those are the names, call the first column 'gene' or 'sample'. If it is one sample's file, "
+        "give the folder that holds them all."
     )
 
 
@@ -73,7 +78,8 @@ def _aligned(grid: Grid, header_row: int, rows: Ints) -> list[str]:
         leading, following = grid.plain[rows, first], grid.plain[rows, first + 1]
         row_names = np.array_equal(leading, np.arange(1, len(rows) + 1)) or np.array_equal(leading, following)
         ids_follow = row_names or (grid.kinds[rows, first + 1] == TEXT).any()
-        if ids_follow or not names.GENE_ID.fullmatch(names.key(header[first])):
+        ids_last = (leading % 1 > 0).any() and grid.is_text[rows, last].all()
+        if ids_follow or not (ids_last or names.GENE_ID.fullmatch(names.key(header[first]))):
             logger.info("The header is one cell short, as R writes it: the first column holds the ids")
             return ["", *header[:-1]]
     elif first == 0 and not header[0] and last == named - 1 > 1 and (grid.kinds[rows, named] == BLANK).all():
@@ -135,6 +141,15 @@ def _notes(grid: Grid, rows: Ints, numeric: Bools) -> Ints:
     ]
 
 
+def _second_header(grid: Grid, header_row: int, valueless: Ints) -> int:
+    """The row that names the columns of ids where the header does not. Rows between them describe the samples."""
+    for row in valueless[:100].tolist():
+        unnamed = (grid.kinds[row] == TEXT) & (grid.kinds[header_row:row] == BLANK).all(axis=0)
+        if any(map(names.ANY_ID.fullmatch, names.keys(grid.row(row, np.flatnonzero(unnamed))))):
+            return row
+    return header_row
+
+
 def find_body(grid: Grid) -> Body:
     """Find the header, the rows of values, and rows of labels above or below them."""
     present = np.flatnonzero(grid.filled)
@@ -159,7 +174,9 @@ def find_body(grid: Grid) -> Body:
 
     below = rows[rows > header_row]
     below = below[~np.isin(below, _notes(grid, below[n_numbers[below] == 0], numeric))]
-    labelled = (n_texts[below] > n_numbers[below]) & (below < data)
+    split = _second_header(grid, header_row, below[(n_numbers + n_texts)[below] == 0])
+    below = below[below != split]
+    labelled = ((n_texts[below] > n_numbers[below]) & (below < data)) | (below < split)
     # Further down, a row of text is labels only at the very end or under a telling name. Else it is damage.
     last = below[n_numbers[below] > 0].max(initial=0)
     for position in np.flatnonzero((n_texts[below] > 1) & (n_numbers[below] == 0))[:_TOP]:
@@ -174,4 +191,9 @@ def find_body(grid: Grid) -> Body:
     if len(skipped):
         shown = (next(filter(None, grid.row(row)), "")[:40] for row in skipped[:3])
         logger.info("Skipped %d line(s) of titles, comments or notes: %s", len(skipped), listing(shown))
-    return Body(_aligned(grid, header_row, value_rows), value_rows, text_rows)
+    header = _aligned(grid, header_row, value_rows)
+    if split > header_row:
+        header = [lower or upper for lower, upper in zip(grid.row(split), header, strict=True)]
+    outside = np.setdiff1d(present, value_rows, assume_unique=True)
+    numbers, texts = (tally(cells, 0) - tally(cells[outside], 0) for cells in (grid.is_number, grid.is_text))
+    return Body(header, value_rows, text_rows, numbers, texts, (numbers > 0) & (numbers >= texts))

@@ -6,20 +6,22 @@ from itertools import compress
 import numpy as np
 from anndata import AnnData
 
-from ..._base.errors import InputError, listing
+from ..._base.errors import InputError, listing, warn
 from ..._base.log import logger
 from ..._base.types import Bools, Floats, Ints
 from . import names
 from .annotations import assemble, gene_frame, sample_frame
-from .grid import Grid, tally
+from .fields import column_fields, fields
+from .grid import Grid
 from .header import Body, find_body, is_coded
 from .numbers import BLANK, TEXT
-from .orientation import Hints, Outline, column_fields, fields, has_genes_in_rows
+from .orientation import Hints, Outline, has_genes_in_rows
+from .strays import odd_genes, odd_samples, set_aside
 
 
-def _id_column(grid: Grid, body: Body, used: Ints, numeric: Bools, hints: Hints) -> int | None:
+def _id_column(grid: Grid, body: Body, used: Ints, hints: Hints) -> int | None:
     """The first column, unless it holds values, descriptions, labels or row numbers and another holds ids."""
-    header, rows = body.header, body.rows
+    header, rows, numeric = body.header, body.rows, body.numeric
     usual = names.usual_family([header[j] for j in used if numeric[j]])
 
     def merit(j: int) -> int:
@@ -49,28 +51,28 @@ def _id_column(grid: Grid, body: Body, used: Ints, numeric: Bools, hints: Hints)
     return int(tried[int(np.argmax(merits))]) if any(merits) else None
 
 
-def _outline(grid: Grid, body: Body, ids: list[str], id_name: str, columns: list[int], numeric: Bools) -> Outline:
+def _outline(grid: Grid, body: Body, ids: list[str], id_name: str, columns: list[int]) -> Outline:
     def cells(position: int) -> Floats | list[str]:
         j = columns[position]
-        return grid.plain[body.rows, j] if numeric[j] else grid.raw(body.rows, j)
+        return grid.plain[body.rows, j] if body.numeric[j] else grid.raw(body.rows, j)
 
     header, text_rows = [body.header[j] for j in columns], grid.column(0, body.text_rows)
-    return Outline(len(body.rows), ids, id_name, header, numeric[columns].tolist(), cells, text_rows)
+    return Outline(len(body.rows), ids, id_name, header, body.numeric[columns].tolist(), cells, text_rows)
 
 
 def _value_columns(
-    grid: Grid, body: Body, others: list[int], numeric: Bools, genes_in_rows: bool, is_field: Bools
+    grid: Grid, body: Body, others: list[int], genes_in_rows: bool, is_field: Bools, hints: Hints
 ) -> tuple[Ints, list[int]]:
-    """Sort the columns into values and annotations, and drop flags such as Affymetrix calls."""
-    header, rows = body.header, body.rows
+    """Sort the columns into values and annotations. Drop flags such as Affymetrix calls, and unpicked measures."""
+    header, rows, numeric = body.header, body.rows, body.numeric
     repeats = Counter(header[j] for j in others if not numeric[j])
-    flags = {
-        j
-        for j, word in zip(others, names.keys([header[j] for j in others]), strict=True)
-        if repeats[header[j]] > 2 or (genes_in_rows and names.COMPANION.fullmatch(word))
-    }
+    flags = {j for j in others if repeats[header[j]] > 2}
+    if genes_in_rows and hints.columns:
+        flags |= {j for j in compress(others, is_field) if names.UNIT.search(header[j])}
+    elif genes_in_rows:
+        flags |= {j for j in others if names.COMPANION.fullmatch(names.key(header[j]))}
     if flags:
-        logger.info("Skipped %d column(s) of flags: %s", len(flags), listing(sorted({header[j] for j in flags}), 3))
+        logger.info("Skipped %d column(s): %s", len(flags), listing(sorted({header[j] for j in flags}), 3))
     kept = np.array([j for j in others if j not in flags], dtype=np.int64)
     is_field = is_field[np.isin(others, kept)]
     holds_values = numeric[kept] & ~is_field
@@ -80,12 +82,19 @@ def _value_columns(
             "matrix; a sample sheet goes in samples=, and a table of gene annotations in genes=."
         )
     measured = kept[holds_values]
-    usual = names.usual_family([header[j] for j in measured])
-    if usual and names.family(header[measured[0]]) != usual and is_coded(grid, rows, measured[0], measured[-1]):
+    titles = [header[j] for j in measured]
+    usual = names.usual_family(titles)
+    if usual and names.family(titles[0]) != usual and not hints.columns and is_coded(grid, rows, *measured[[0, -1]]):
         holds_values[np.argmax(holds_values)] = False
+    if (mixed := body.n_texts[measured] > 0).any() and not hints.columns:  # as a column of chromosomes is
+        mixed &= (odd_samples if genes_in_rows else odd_genes)(titles)
+        if (mixed := mixed & ~hints.in_sheet(titles) if hints.in_sheet else mixed).any():
+            warn(f"Set aside for their names and the text among their numbers: {listing(compress(titles, mixed))}.")
+            holds_values &= ~np.isin(kept, measured[mixed])
+    families = {names.family(title) for title in titles} - {""} if genes_in_rows else {usual}
     for position in np.flatnonzero(~numeric[kept] & ~is_field):
         j, kinds = kept[position], grid.kinds[rows, kept[position]]
-        like_values = names.family(header[j]) == usual
+        like_values = names.family(header[j]) in families
         if not (kinds == TEXT).any():  # nothing but missing values
             holds_values[position] = like_values or kinds.any() or (j > measured[0] and j < measured[-1])
         elif (kinds > BLANK + 1).sum() > (kinds == TEXT).sum() or (like_values and genes_in_rows):
@@ -97,12 +106,9 @@ def _value_columns(
 def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     """Read a table of expression values with whatever annotations stand beside them."""
     body = find_body(grid)
-    header, rows = body.header, body.rows
-    outside = np.setdiff1d(np.flatnonzero(grid.filled), rows, assume_unique=True)
-    n_numbers, n_texts = (tally(cells, 0) - tally(cells[outside], 0) for cells in (grid.is_number, grid.is_text))
-    numeric = (n_numbers > 0) & (n_numbers >= n_texts)
-    used = np.flatnonzero((n_numbers + n_texts > 0) | np.array(header, dtype=object).astype(bool))
-    id_column = _id_column(grid, body, used, numeric, hints)
+    header, rows, numeric = body.header, body.rows, body.numeric
+    used = np.flatnonzero((body.n_numbers + body.n_texts > 0) | np.array(header, dtype=object).astype(bool))
+    id_column = _id_column(grid, body, used, hints)
     last_named = max((int(j) for j in used if header[j]), default=0)
     grid.check_lengths(rows, 0, max(last_named, id_column or 0) + 1)
     ids = [] if id_column is None else grid.column(id_column, rows)
@@ -110,7 +116,7 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     id_name = "" if id_column is None else header[id_column]
     # A nameless column of row numbers, as R and pandas write it, is neither values nor annotation.
     others = [j for j in others if j != used[0] or not (numeric[j] and names.key(header[j]) in ("", "x", "unnamed0"))]
-    outline = _outline(grid, body, ids, id_name, others, numeric)
+    outline = _outline(grid, body, ids, id_name, others)
     genes_in_rows = has_genes_in_rows(outline, hints)
     is_field = column_fields(outline, genes_in_rows, hints)
     if id_column is None:
@@ -120,7 +126,7 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
             )
         ids = [str(number) for number in range(1, len(rows) + 1)]
 
-    columns, beside = _value_columns(grid, body, others, numeric, genes_in_rows, is_field)
+    columns, beside = _value_columns(grid, body, others, genes_in_rows, is_field, hints)
     grid.check_lengths(rows, columns[-1] + 1, grid.width)
     column_names = [header[j] for j in columns]
     is_label = fields(ids, genes_in_rows, hints)
@@ -136,8 +142,10 @@ def read_matrix(grid: Grid, hints: Hints) -> AnnData:
     if about_rows or about_columns:
         logger.info("Kept as annotations, not values: %s", listing(name for name, _ in about_rows + about_columns))
     if genes_in_rows:
-        return assemble(values.T, sample_frame(column_names, about_columns), gene_frame(ids, about_rows))
-    return assemble(values, sample_frame(ids, about_rows), gene_frame(column_names, about_columns))
+        adata = assemble(values.T, sample_frame(column_names, about_columns), gene_frame(ids, about_rows))
+    else:
+        adata = assemble(values, sample_frame(ids, about_rows), gene_frame(column_names, about_columns))
+    return set_aside(adata, hints, genes_in_rows)
 
 
 def _label_rows(
@@ -150,6 +158,6 @@ def _label_rows(
         if cells == column_names:
             logger.info("Skipped a repeat of the header in %s", grid.line(row))
             continue
-        name = grid.row(row, id_column)[0] or next(filter(None, grid.row(row, np.arange(columns[0]))), "label")
-        found.append((name, cells))
+        beside = grid.row(row, [id_column, *np.setdiff1d(np.arange(grid.width), columns)])
+        found.append((next(filter(None, beside), "label"), cells))
     return found

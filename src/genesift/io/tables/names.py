@@ -5,7 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ..._base.errors import listing, warn
+from ..._base.errors import InputError, listing, warn
 
 _MONTH = (
     "jan(uary)?|feb(ruary)?|mar(ch?)?|apr(il?)?|may|june?|july?|aug(ust)?|sep(t(ember)?)?|oct(ober)?|nov(ember)?"
@@ -16,7 +16,7 @@ _CONVERTED = rf"(({_MONTH})[- ]?\d{{1,4}}|\d\d?[- ]?({_MONTH})|0\d+|\+\d+|\d+e[+
 #: Text that a spreadsheet would run or rewrite, after any number of guarding apostrophes.
 _AT_RISK = re.compile(rf"'*({_FORMULA}|{_CONVERTED})", re.IGNORECASE)
 _RUNS = re.compile(_FORMULA)
-_DATE = re.compile(
+DATE = re.compile(
     rf"\d\d?[-. ]+({_MONTH}|mrz|okt|dez)([-. ]\d+)?|({_MONTH})-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?"
     r"|\d\d?[/.]\d\d?[/.]\d{4}|\d\d?/\d\d?/\d\d|\d\.\d+E\+\d\d",
     re.IGNORECASE,
@@ -56,6 +56,10 @@ GENE_FIELD = _words(
 SUMMARY = _words(r"(grand|row|col|column)?(totals?|sums?|means?)|average|median|stdev|variance")
 #: Per-sample flags and detection p-values that scanners put beside each column of values.
 COMPANION = _words(r"(abs)?call\d*|.*detection(pval(ue)?|call)?\d*|.*(beadstderr|nbeads)")
+#: A unit of expression, anywhere in a name as it is written.
+UNIT = re.compile(
+    r"(?i)(?<![a-z])(counts?|(?:num)?reads|[cft]pm|[fr]pkm|intensity|lfq|ibaq|abundance|coverage|(?:un)?stranded)(?![a-z])"
+)
 #: Forms that only the ids of genes have, and only those of samples. They match a name as it is written.
 GENE_FORM = re.compile(
     r"ENS[A-Z]*[GT]\d+(\.\d+)?|\S+_at|ILMN_\d+|A_\d+_P\d+|[NX][MR]_\d+(\.\d+)?|Y[A-P][LR]\d{3}[WC]|FBgn\d+"
@@ -82,8 +86,29 @@ def family(name: str) -> str:
 
 def usual_family(cells: Sequence[str]) -> str | None:
     """The pattern that most names follow, as in S1, S2, S3."""
-    found = Counter(family(name) for name in cells[:2000] if name).most_common(1)
+    found = Counter(filter(None, family("\0".join(cells[:2000])).split("\0"))).most_common(1)
     return found[0][0] if found and found[0][1] >= max(2, min(len(cells), 2000) / 2) else None
+
+
+def _patterns(cells: Iterable[str]) -> Counter[str]:
+    """How many names each pattern such as ``LFQ *`` or ``*_count`` picks."""
+    cuts = [(name, cut) for name in cells for cut in re.finditer(r"[ _.:]+", name)]
+    return Counter(side for name, cut in cuts for side in (f"{name[: cut.end()]}*", f"*{name[cut.start() :]}"))
+
+
+def rival_columns(groups: list[list[str]]) -> InputError:
+    """The error for groups of columns that cannot all be samples. It shows each by its pattern, if it has one."""
+    shown, example = [], []
+    for group in sorted(groups, key=len, reverse=True):
+        found = _patterns(group) - _patterns(name for other in groups if other is not group for name in other)
+        best = max(found, key=lambda pattern: (found[pattern], len(pattern)), default="")
+        if found[best] > max(1, len(group) / 2):
+            example.append(best)
+        shown.append(f"{best!r} ({found[best]} columns)" if best in example else listing(group, 4))
+    return InputError(
+        f"Its columns hold different measures: {'; '.join(shown[:8])}. Pick the samples' with a pattern, such as "
+        f"columns={[*example, groups[0][0]][0]!r}. If it is one sample's file, give the folder that holds them all."
+    )
 
 
 def protect(text: str, conversions: bool = True) -> str:
@@ -125,7 +150,7 @@ def unique(names: Iterable[str], joint: str = "-") -> list[str]:
 
 def report_dates(genes: Sequence[str]) -> None:
     """Warn of gene ids that Excel has turned into dates, day numbers or powers of ten."""
-    dates = list(filter(_DATE.fullmatch, re.findall(r"\n(\w{1,9}[-./ ].*)", "\n".join(["", *genes]))))
+    dates = list(filter(DATE.fullmatch, re.findall(r"\n(\w{1,9}[-./ ].*)", "\n".join(["", *genes]))))
     digits = list(filter(str.isdecimal, genes))
     if len(digits) < len(genes) / 5:
         dates += [gene for gene in digits if len(gene) == 5 and 36_500 < int(gene) < 50_000]

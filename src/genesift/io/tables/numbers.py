@@ -12,10 +12,14 @@ from ..._base.types import Array, Bools, Floats
 #: Kinds of cell. LOCAL is a number with a comma or a thousands mark, whose value depends on the table.
 BLANK, MISSING, NUMBER, LOCAL, TEXT = range(5)
 
-#: Spellings, in lower case, that mean "missing" in any column.
+#: What TCGA and the GDC write for a missing value, in lower case. The GDC guards its "--" with an apostrophe.
+_TCGA = ("not available", "not applicable", "not evaluated", "not reported", "unknown", "discrepancy", "pending")
+PLACEHOLDERS = (*(f"[{words}]" for words in _TCGA), "[completed]", "not reported", "'--", "--")
+#: Spellings that mean "missing" in any column.
 ABSENT = ("na", "n/a", "n.a.", "nan", "<na>", "#n/a", "#na", "#nv", "#div/0!", "#value!", "#num!", "#ref!", "#name?")
 #: Among numbers these do as well. As labels they may mean something: "-", "none", "null".
-NO_NUMBER = (*ABSENT, "null", "none", "missing", "nd", "n.d.", "-nan", "-", "--", "---", ".", "?", "\u2013", "\u2014")
+NO_NUMBER = ("null", "none", "missing", "nd", "n.d.", "-nan", "-", "---", ".", "?", "\u2013", "\u2014")
+_MISSING = pa.array([*PLACEHOLDERS, *ABSENT, *NO_NUMBER])
 
 _EXPONENT = r"([eE][+-]?\d+)?"
 _PLAIN = rf"^[+-]?((\d+\.?\d*|\.\d+){_EXPONENT}|(?i:inf|infinity))$"
@@ -26,7 +30,8 @@ _SPELLING = {
 }
 
 
-def _matches(cells: Any, pattern: str) -> Bools:
+def matches(cells: Any, pattern: str) -> Bools:
+    cells = cells if isinstance(cells, pa.Array) else pa.array(cells, pa.string())
     return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
 
 
@@ -51,7 +56,7 @@ def _floats(cells: Any) -> Floats:
 def parse(cells: Any, decimal: str) -> Floats:
     """Read numbers with this decimal mark and any thousands marks. Other cells become NaN."""
     cells = tidy(cells)
-    cells = pc.if_else(_matches(cells, _SPELLING[decimal]), cells, None)
+    cells = pc.if_else(matches(cells, _SPELLING[decimal]), cells, None)
     bare = pc.replace_substring_regex(cells, rf"[^0-9a-zA-Z+\-{decimal}]", "")
     return _floats(pc.replace_substring(bare, ",", "."))
 
@@ -60,15 +65,14 @@ def _classify_slowly(cells: Any) -> tuple[Floats, Array]:
     """Classify each distinct cell by its pattern."""
     encoded = cells.dictionary_encode()
     cells, positions = tidy(encoded.dictionary), encoded.indices.to_numpy()
-    plain = _matches(cells, _PLAIN)
+    plain = matches(cells, _PLAIN)
     kinds = np.where(plain, np.uint8(NUMBER), np.uint8(TEXT))
     values = np.array(_floats(pc.if_else(plain, cells, None)))
     if not plain.all():
-        local = ~plain & _matches(cells, "|".join(_SPELLING.values()))
-        kinds[local] = LOCAL
-        if local.any():
-            values[local] = parse(cells.filter(local), ",")
-        kinds[pc.is_in(pc.ascii_lower(cells), pa.array(NO_NUMBER)).to_numpy(zero_copy_only=False)] = MISSING
+        local = ~plain & matches(cells, r"^[+-]?[\d.,]")  # the full pattern is slow to compile
+        if local.any() and (local := local & matches(cells, "|".join(_SPELLING.values()))).any():
+            values[local], kinds[local] = parse(cells.filter(local), ","), LOCAL
+        kinds[pc.is_in(pc.ascii_lower(cells), _MISSING).to_numpy(zero_copy_only=False)] = MISSING
         kinds[pc.binary_length(cells).to_numpy() == 0] = BLANK
     return values[positions], kinds[positions]
 
@@ -104,12 +108,12 @@ def classify(cells: Any) -> tuple[Floats, Array]:
 def decimal_mark(sample: list[str], separator: str) -> str:
     """Tell the decimal mark from some of a table's numbers, or refuse to guess between 1,234 and 1.234."""
     cells = tidy(pa.array(sample, pa.string()))
-    point, comma = (_matches(cells, _SPELLING[mark]) for mark in ".,")
+    point, comma = (matches(cells, _SPELLING[mark]) for mark in ".,")
     if (point != comma).any():
         return "." if point.sum() >= comma.sum() else ","
-    commas, points = _matches(cells, ","), _matches(cells, r"\.")
+    commas, points = matches(cells, ","), matches(cells, r"\.")
     # Decimals cut to three places leave no whole numbers; counts with thousands marks do.
-    whole = _matches(cells, r"^-?[1-9]\d{0,2}$").sum()
+    whole = matches(cells, r"^-?[1-9]\d{0,2}$").sum()
     if commas.any() and separator == ";" and not whole and not points.any():
         return ","
     if commas.any() or (whole and points.sum() >= (1 if separator == ";" or whole > 20 else 4)):

@@ -1,26 +1,20 @@
-"""Which way round a table is, and which of its names stand for no gene or sample. Text and R tables share this."""
+"""Which way round a table is. Text and R tables share this."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fnmatch import translate
 from typing import Any
 
 import numpy as np
 
-from ..._base.errors import warn
+from ..._base.errors import InputError, listing, warn
 from ..._base.log import logger
 from ..._base.types import Bools
 from . import names
 
-#: The rows in which HTSeq and STAR count the reads that belong to no gene.
-_UNASSIGNED = re.compile(
-    r"__(no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique)"
-    r"|N_(unmapped|multimapping|noFeature|ambiguous)"
-)
-#: Beside a fold change, these are the statistics of limma and edgeR. Elsewhere they may be samples.
-_STATISTICS = ("t", "B", "F", "LR")
 #: With more rows than this, a table needs better evidence to have samples in them.
-_TALL = 2000
+TALL = 2000
 
 
 @dataclass(frozen=True)
@@ -32,6 +26,16 @@ class Hints:
     decimal: str | None = None
     #: Tells which of some names the sample sheet has.
     in_sheet: Callable[[Sequence[str]], Bools] | None = None
+    #: Patterns for the columns of values.
+    columns: Sequence[str] = ()
+
+    def picks(self, header: Sequence[str]) -> Bools:
+        """The columns that the patterns match. Only ``*`` and ``?`` are special in them, and case is ignored."""
+        pattern = re.compile("|".join(translate(text.replace("[", "[[]")) for text in self.columns), re.IGNORECASE)
+        picked = np.array([bool(pattern.match(name)) and not self.is_label(name) for name in header], dtype=bool)
+        if not picked.any():
+            raise InputError(f"No column matches {listing(self.columns)}. Give columns= for {listing(header, 30)}.")
+        return picked
 
     def is_label(self, name: str) -> bool:
         return self.groupby is not None and name.casefold() == self.groupby.strip().casefold()
@@ -63,15 +67,15 @@ def _named_by_sheet(columns: Sequence[str], rows: Sequence[str], hints: Hints) -
     return max(shares, key=shares.__getitem__) if any(shares.values()) else None
 
 
-def _label_column(table: Outline) -> str | None:
+def label_column(table: Outline) -> str | None:
     """A column that labels samples. The taller the table, the likelier that such a column describes genes."""
     n_rows, n_columns, corner = table.n_rows, len(table.header), names.key(table.id_name)
     of_genes, wide = names.GENE_ID.fullmatch(corner), n_columns > n_rows
     of_samples = not table.ids or names.SAMPLE_ID.fullmatch(corner)
-    if not of_samples and not wide and (of_genes or n_rows > max(_TALL, 20 * n_columns)):
+    if not of_samples and not wide and (of_genes or n_rows > max(TALL, 20 * n_columns)):
         return None
     for j, (word, numeric) in enumerate(zip(names.keys(table.header), table.numeric, strict=True)):
-        named = names.LABEL.fullmatch(word) or (word == "y" and of_samples)
+        named = names.LABEL.fullmatch(word) or (word == "y" and (of_samples or not numeric))
         unknown = not (numeric or of_genes or names.GENE_FIELD.fullmatch(word) or names.COMPANION.fullmatch(word))
         if named or (unknown and (wide or of_samples)):
             cells = np.unique(table.cells(j)) if numeric else set(table.cells(j))
@@ -90,7 +94,7 @@ def _likeness(cells: Sequence[str]) -> int:
 
 def _heads_samples(table: Outline) -> bool:
     """Whether a heading such as "Sample" names the column under it. In a tall table it may name the header."""
-    if table.n_rows < len(table.header) or table.n_rows > _TALL:
+    if table.n_rows < len(table.header) or table.n_rows > TALL:
         return table.n_rows < len(table.header)
     serial_rows, serial_columns = (bool(names.usual_family(cells)) for cells in (table.ids, table.header))
     if serial_rows != serial_columns:  # samples are numbered more often than genes
@@ -116,7 +120,10 @@ def _orientation(table: Outline, hints: Hints) -> tuple[bool, str]:
         return True, f"{hints.groupby!r} is a row"
     if likeness := _likeness(table.ids) - _likeness(valued):
         return likeness > 0, "by the form of the names"
-    if label := _label_column(table):
+    if label := label_column(table):
+        only_columns_numbered = table.ids and names.usual_family(valued) and not names.usual_family(table.ids)
+        if only_columns_numbered or names.GENE_ID.fullmatch(names.key(table.id_name)):
+            warn(f"The rows were read as samples, labelled by {label!r}. If they are genes, give genes_in='rows'.")
         return False, f"the column {label!r} holds labels"
     if names.GENE_ID.fullmatch(names.key(table.id_name)):
         return True, f"the ids are headed {table.id_name!r}"
@@ -135,25 +142,3 @@ def has_genes_in_rows(table: Outline, hints: Hints) -> bool:
     in_rows, reason = _orientation(table, hints)
     logger.info("Genes are in %s (%s)", "rows" if in_rows else "columns", reason)
     return in_rows
-
-
-def fields(cells: Sequence[str], of_samples: bool, hints: Hints) -> Bools:
-    """Which names stand for a property, such as age or gene length, and not for a gene or a sample."""
-    pattern = re.compile(f"{(names.SAMPLE_FIELD if of_samples else names.GENE_FIELD).pattern}|{names.SUMMARY.pattern}")
-    words = {i: word for i, word in enumerate(names.keys(cells)) if word.isalpha() or "log2" in word}
-    found = np.zeros(len(cells), dtype=bool)
-    for i, word in words.items():
-        found[i] = bool(pattern.fullmatch(word) or _UNASSIGNED.fullmatch(cells[i]))
-    if of_samples:
-        return found | list(map(hints.is_label, cells)) if hints.groupby and cells else found
-    if "logfc" in words.values():
-        found |= [cell in _STATISTICS for cell in cells]
-    return found & ~hints.in_sheet(cells) if hints.in_sheet and found.any() else found
-
-
-def column_fields(table: Outline, genes_in_rows: bool, hints: Hints) -> Bools:
-    """The :func:`fields` among the columns, with a column of labels called ``y``."""
-    found = fields(table.header, not genes_in_rows, hints)
-    if not genes_in_rows and {"y", "Y"} & set(table.header) and (label := _label_column(table)):
-        found[table.header.index(label)] = True
-    return found

@@ -1,6 +1,5 @@
 """Tables of annotations, whose header is found from the ids that they should hold."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -15,33 +14,14 @@ from .grid import Grid
 from .header import COMMENT
 from .numbers import BLANK
 
-_FILE_ENDING = re.compile(
-    r"([._](sorted|sortedbycoord|out|dedup|markdup)|[._]?aligned)*\.(cel|bam|sam|cram|txt|gpr)(\.gz)?$"
-)
 
-
-def _loose(name: str) -> str:
+def loose(name: str) -> str:
     return "".join(unicodedata.normalize("NFKC", name).casefold().split())
-
-
-def _as_r_name(name: str) -> str:
-    """What R's ``read.table`` makes of a column name."""
-    return _loose(re.sub(r"[^\w.]", ".", name if name[:1].isalpha() else f"X{name}"))
-
-
-def _stem(name: str) -> str:
-    return _FILE_ENDING.sub("", re.split(r"[/\\]", loose)[-1]) if _FILE_ENDING.search(loose := _loose(name)) else loose
-
-
-def _unpadded(name: str) -> str:
-    """A whole number without leading zeros, or the ".0" that pandas adds in a column with gaps."""
-    return whole.lstrip("0") if (whole := name.removesuffix(".0")).isdecimal() else name
 
 
 Spelling = Callable[[str], str]
 #: Ways to compare a name in the data with one in the table, from strict to loose.
-ID_RULES: list[tuple[Spelling, Spelling]] = [(str, str), (_loose, _loose)]
-SAMPLE_RULES = [*ID_RULES, (_loose, _as_r_name), (_as_r_name, _loose), (_stem, _stem), (_unpadded, _unpadded)]
+ID_RULES: list[tuple[Spelling, Spelling]] = [(str, str), (loose, loose)]
 
 
 def match(wanted: Sequence[str], cells: Sequence[str], rules: list[tuple[Spelling, Spelling]]) -> list[list[int]]:
@@ -111,7 +91,7 @@ def _header_row(grid: Grid, above: Ints, column: int, first: int) -> int | None:
         return (
             len(set(titles)) >= max(needed.sum() - 1, 1),
             bool(names.ANY_ID.fullmatch(names.key(cells[column]))) and len(titles) > 1,
-            not cells[0].startswith(COMMENT),
+            not (cells[0].startswith(COMMENT) or cells[column].startswith(COMMENT)),
             bool(grid.filled[row + 1 : first + 1].all()),
         )
 
