@@ -106,3 +106,12 @@ def test_a_full_disk_gives_one_line_and_leaves_the_earlier_file(tmp_path, conten
     assert (done.returncode, done.stderr) == (0, "")
     assert ["File too large" in line for line in done.stdout.splitlines()] == [True] * 5
     assert contents(tmp_path) == {"a.h5ad": b"earlier"}
+
+
+def test_a_failed_write_names_the_result_and_not_its_draft(refused, study, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    study()
+    monkeypatch.setattr("genesift.io._write.write_h5ad", full)
+    assert f"{Path('out/results.h5ad')} could not be written" in refused(f"run {DATA} --only rank --out out")

@@ -20,12 +20,14 @@ _KEYWORD = re.compile(
     r"|replicates)=(?=(['\"\w])?)"
 )
 _PHRASES = {"Give gene_ids of": "Give --genes, a table with ids of", "(see gs.read_ontology)": "(--annotations)"}
+#: A draft's folder, which is gone by the time that a message names it.
+_SCRATCH = re.compile(r"\.genesift-[0-9a-f]{12}[/\\](new[/\\])?")
 _WARNINGS = "genesift.warnings"
 
 
 def one_line(message: object) -> str:
     """A message of the library, with options in place of Python's keywords."""
-    text = " ".join(str(message).split())
+    text = _SCRATCH.sub("", " ".join(str(message).split()))
     for phrase, option in _PHRASES.items():
         text = text.replace(phrase, option)
     return _KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')}{' ' * bool(match[2])}", text)
