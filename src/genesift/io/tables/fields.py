@@ -53,8 +53,8 @@ def column_fields(table: Outline, genes_in_rows: bool, hints: Hints) -> Bools:
         return ~hints.picks(table.header)
     found = fields(table.header, not genes_in_rows, hints)
     if genes_in_rows:
-        valued = compress(table.header, ~found & np.array(table.numeric, dtype=bool))
-        check_one_measure([name for name in valued if not names.COMPANION.fullmatch(names.key(name))], hints)
+        is_flag = matches(names.keys(table.header), f"^({names.COMPANION.pattern})$")
+        check_one_measure(list(compress(table.header, ~found & ~is_flag & np.array(table.numeric, bool))), hints)
     elif {"y", "Y"} & set(table.header) and (label := label_column(table)):
         found[table.header.index(label)] = True
     return found

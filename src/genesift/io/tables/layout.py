@@ -70,7 +70,7 @@ def _value_columns(
     if genes_in_rows and hints.columns:
         flags |= {j for j in compress(others, is_field) if names.UNIT.search(header[j])}
     elif genes_in_rows:
-        flags |= {j for j in others if names.COMPANION.fullmatch(names.key(header[j]))}
+        flags |= set(compress(others, map(names.COMPANION.fullmatch, names.keys([header[j] for j in others]))))
     if flags:
         logger.info("Skipped %d column(s): %s", len(flags), listing(sorted({header[j] for j in flags}), 3))
     kept = np.array([j for j in others if j not in flags], dtype=np.int64)

@@ -87,8 +87,9 @@ def _unlike(values: Array, odd: Bools, tail: float) -> tuple[Bools, Bools]:
 
 def _uncorrelated(values: Array, odd: Bools) -> Bools:
     """The samples that do not rise and fall with the others from gene to gene, where those do."""
-    logs = np.ma.masked_invalid(np.arcsinh(values, dtype=float))
-    centred = (logs - logs.mean(axis=1, keepdims=True)).filled(0)
+    present = np.isfinite(values)
+    logs = np.arcsinh(np.where(present, values, 0.0))
+    centred = present * (logs - (logs.sum(axis=1) / np.maximum(present.sum(axis=1), 1))[:, None])
     unit = centred / np.maximum(np.linalg.norm(centred, axis=1, keepdims=True), 1e-9)
     usual = np.flatnonzero(~odd)[_spread((~odd).sum(), 30)]
     correlations = np.abs(np.einsum("ig,jg->ij", unit, unit[usual]))  # too small to wake BLAS's threads for
