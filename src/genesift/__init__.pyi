@@ -17,6 +17,7 @@ from .io.models import load_model as load_model
 from .io.models import save_model as save_model
 from .io.ontology import read_ontology as read_ontology
 from .ontology import Ontology as Ontology
+from .pp._combine import combine as combine
 from .report import write_report as write_report
 from .selection import GeneSelector as GeneSelector
 from .workflows.clusters import run_clusters as run_clusters

@@ -8,10 +8,10 @@ from scipy.special import log_softmax, softmax
 
 from .._base.errors import InputError, check_between, check_choice, check_count, listing
 from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Splitting
-from ..stats.estimator import Classifier
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.matrix import row_blocks, take_columns
+from ..transfer.calibration import calibrating_slope
 from .centroid_path import (
     Recipe,
     Trained,
@@ -22,6 +22,7 @@ from .centroid_path import (
     false_discoveries,
     held_out_scores,
 )
+from .portable import PortableClassifier
 from .shrinkage import centroid_folds, linear_scores, soft_threshold, standard_errors, threshold_path
 
 _SIGNS = {"both": 0, "positive": 1, "negative": -1}
@@ -48,7 +49,7 @@ def confident_codes(probabilities: Floats, min_gap: float) -> Ints:
     return np.where(close, -1, probabilities.argmax(axis=1))
 
 
-class ShrunkenCentroids(Classifier):
+class ShrunkenCentroids(PortableClassifier):
     """Nearest shrunken centroids, equal to R's ``pamr.train`` with ``pamr.cv``.
 
     Each class's contrast ``d = (class mean - overall mean) / (f (sd + s0))`` is moved towards zero by the
@@ -86,6 +87,9 @@ class ShrunkenCentroids(Classifier):
         The same as a table, with the errors of each class and the mean out-of-fold log likelihood.
     threshold_
         The threshold in use.
+    slope_
+        The factor that calibrates pamr's log probabilities, which treat the genes as independent and so are far too
+        sure. It is fitted to the out-of-fold scores at ``threshold_``, and changes no call.
     centroids_, overall_centroid_
         The shrunken centroids, classes x genes, and the mean of all samples.
     coef_, intercept_
@@ -93,7 +97,7 @@ class ShrunkenCentroids(Classifier):
     genes_, gene_table_
         The surviving genes, strongest first, and their class scores as ``pamr.listgenes`` gives them.
     cv_samples_, cv_folds_, cv_proba_
-        For each held-out sample: its position among the labelled ones, its fold, and its probabilities.
+        For each held-out sample: its position among the labelled ones, its fold, and pamr's probabilities.
     confusion_
         Labels (rows) against out-of-fold calls at ``threshold_``. These folds also chose the threshold.
 
@@ -109,8 +113,8 @@ class ShrunkenCentroids(Classifier):
     """
 
     stored = (
-        *Classifier.stored,
-        *("priors_", "threshold_scale_", "factors_", "contrasts_", "scale_", "offset_", "threshold_"),
+        *PortableClassifier.stored,
+        *("priors_", "threshold_scale_", "factors_", "contrasts_", "scale_", "offset_", "threshold_", "slope_"),
         *("normal_centroid_", "overall_centroid_", "centroids_", "gene_table_", "genes_"),
         *("thresholds_", "n_genes_", "cv_error_", "path_", "cv_samples_", "cv_folds_", "cv_proba_", "confusion_"),
     )
@@ -212,7 +216,8 @@ class ShrunkenCentroids(Classifier):
         order = np.argsort(rows, kind="stable")
         self.cv_samples_ = rows[order]
         self.cv_folds_ = np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order]
-        self.cv_proba_ = softmax(scores[np.searchsorted(tried, self.threshold_)].T[order], axis=1)
+        held_out = scores[np.searchsorted(tried, self.threshold_)].T[order]
+        self.cv_proba_, self.slope_ = softmax(held_out, axis=1), calibrating_slope(held_out, codes[order])
         pairs = codes[order] * n_classes + self.cv_proba_.argmax(axis=1)
         self.confusion_ = pd.DataFrame(
             np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes),
@@ -258,6 +263,7 @@ class ShrunkenCentroids(Classifier):
         shrunken = (self.centroids_ - self.overall_centroid_) / self.scale_
         weights = shrunken / self.scale_
         constants = np.log(self.priors_) - (shrunken**2).sum(axis=1) / 2 - weights @ self.overall_centroid_
+        weights, constants = self.slope_ * weights, self.slope_ * constants
         return (np.diff(weights, axis=0), np.diff(constants)) if len(weights) == 2 else (weights, constants)
 
     @property
@@ -279,11 +285,19 @@ class ShrunkenCentroids(Classifier):
             for rows, block in row_blocks(values):
                 folded = distance_from(take_columns(block, found), centre)
                 scores[rows] = linear_scores(folded, np.arange(len(found)), mean - np.abs(centre), weights)
-        return scores - (shrunken**2).sum(axis=1) / 2 + np.log(self.priors_)
+        scores = scores - (shrunken**2).sum(axis=1) / 2 + np.log(self.priors_)
+        return scores * self.slope_ if threshold is None else scores
+
+    def _columns_read(self) -> Ints:
+        return np.flatnonzero(self.survives())
 
     def predict_proba(self, X: Matrix, threshold: float | None = None) -> Floats:
-        """Class probabilities, at ``threshold_`` or another threshold. Only the surviving genes are needed."""
-        return softmax(self._scores(X, threshold), axis=1)
+        """Calibrated probabilities; or, at a given threshold, pamr's. Only the surviving genes are needed.
+
+        No row depends on another. One that has plainly drifted from the training data gets nearly even probabilities.
+        """
+        columns = np.flatnonzero(self.survives(threshold))
+        return self._guarded(X, lambda values: softmax(self._scores(values, threshold), axis=1), columns)
 
     def predict(self, X: Matrix, threshold: float | None = None, min_gap: float = 0.0) -> Array:
         """The likeliest class; None (indeterminate) where it leads the next by less than ``min_gap``."""

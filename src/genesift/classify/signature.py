@@ -12,22 +12,19 @@ from .._base.errors import InputError, check_choice, check_count
 from .._base.parallel import parallel_map
 from .._base.threads import serial_blas
 from .._base.types import Floats, Ints, Matrix, Splitting
-from ..selection import FUSED, GeneSelector, Problem, method_names, rank
+from ..selection import GeneSelector, Problem, method_names, rank
 from ..stats.components import mean_and_sd, standardise
-from ..stats.estimator import Classifier
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.matrix import take_columns, to_dense
+from .portable import PortableClassifier
 from .rules import CLASSIFIERS, Rule, fit_rule, margins, terms
 
 #: The numbers of genes at which cross-validation draws the error curve.
 CURVE_SIZES = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100, 150)
 #: Those that ``n_genes="auto"`` chooses from.
 AUTO_SIZES = (5, 10, 20, 30, 50, 75, 100)
-USUAL_SIZE = 50
-#: Five of the eight fused methods test one gene at a time and mostly agree; these weights keep them from outvoting
-#: the methods that look at genes together.
-FUSION_WEIGHTS = {"svm_rfe": 4.0, "relieff": 3.0}
+USUAL_SIZE = 100
 PENALTIES = np.array([0.003, 0.01, 0.03, 0.1, 0.3, 1.0])
 SLOPES = np.array([0.25, 0.5, 1.0, 2.0, 4.0, 8.0])
 _DEFAULT_SETTING = {"plr": 1.0, "svm": 2.0, "svm_rbf": 2.0}
@@ -72,7 +69,7 @@ def _held_out(fold: Fold, problem: Problem, plan: _Plan) -> Floats:
     return log_softmax(found, axis=-1)
 
 
-class SignatureClassifier(Classifier):
+class SignatureClassifier(PortableClassifier):
     """Select genes, standardise them and classify with them.
 
     The number of genes and the penalty are chosen by inner cross-validation that reselects the genes in each fold.
@@ -81,12 +78,11 @@ class SignatureClassifier(Classifier):
     Parameters
     ----------
     selector
-        A method name, a list of names to fuse, or a :class:`GeneSelector` that carries options. ``"fusion"`` here
-        counts ``svm_rfe`` four times and ``relieff`` three; ``GeneSelector("fusion")`` gives the paper's equal weights.
+        A method name, a list of names to fuse, or a :class:`GeneSelector` that carries options.
     classifier
         ``"plr"`` (L2-penalised logistic regression), ``"svm"`` or ``"svm_rbf"`` (gamma = 1 / genes).
     n_genes
-        A number, or ``"auto"``: 50, unless another size from 5 to 100 does clearly better in the inner folds.
+        A number, or ``"auto"``: 100, unless a smaller size, from 5, does clearly better in the inner folds.
     C
         The inverse penalty, as in scikit-learn. ``"auto"`` tunes it for ``plr``, and is 1 for the SVMs.
     class_weight
@@ -120,13 +116,13 @@ class SignatureClassifier(Classifier):
     """
 
     stored = (
-        *Classifier.stored,
+        *PortableClassifier.stored,
         *("columns_", "mean_", "sd_", "sizes_", "stage_", "rules_", "inner_error_", "genes_", "n_genes_", "C_"),
     )
 
     def __init__(
         self,
-        selector: str | Sequence[str] | GeneSelector = "fusion",
+        selector: str | Sequence[str] | GeneSelector = "steady",
         classifier: str = "plr",
         n_genes: int | str = "auto",
         *,
@@ -207,8 +203,7 @@ class SignatureClassifier(Classifier):
         check_count("max_samples", self.max_samples, 4)
         selector = self.selector
         if not isinstance(selector, GeneSelector):
-            weights = FUSION_WEIGHTS if method_names(selector) == list(FUSED) else None
-            selector = GeneSelector(selector, method_weights=weights, random_state=self.random_state)
+            selector = GeneSelector(selector, random_state=self.random_state)
         plan, candidates = self._plan(selector)
         problem = Problem(study, selector._options())
         self.columns_ = plan.best_genes(problem)
@@ -229,6 +224,12 @@ class SignatureClassifier(Classifier):
         self.genes_ = self._genes(self.columns_[: plan.sizes[self.stage_]])
         self.n_genes_ = len(self.genes_)
         self.C_ = float(settings[self.stage_]) if plan.classifier == "plr" else plan.svm_cost
+
+    def _columns_read(self) -> Ints:
+        return self.columns_
+
+    def _columns_used(self) -> Ints:
+        return self.columns_[: self.n_genes_]
 
     def _margins(self, X: Matrix, stages: Sequence[int]) -> Floats:
         size = self.sizes_[max(stages)]
@@ -272,7 +273,7 @@ class SignatureClassifier(Classifier):
 
 
 def _choose_size(losses: Floats, weights: Floats, usual: int) -> int:
-    """The usual size, unless a larger one has a deviance lower by one standard error, or a smaller one by three.
+    """The usual size, unless another has a deviance that is lower by three standard errors.
 
     ``losses`` is ascending sizes x samples, and the errors are those of paired differences. With a hundred samples the
     least deviance is mostly luck, and too few genes cost far more accuracy than too many.
@@ -280,5 +281,5 @@ def _choose_size(losses: Floats, weights: Floats, usual: int) -> int:
     excess = losses - losses[usual]
     mean = excess @ weights
     error = np.sqrt((excess - mean[:, None]) ** 2 @ weights**2)
-    bound = mean + error * np.where(np.arange(len(mean)) < usual, 3, 1)
+    bound = mean + 3 * error
     return int(bound.argmin()) if bound.min() < -1e-9 else usual

@@ -13,11 +13,11 @@ from .._base.threads import slices
 from .._base.types import Array, Column, Floats, Ints, Matrix, Record, Splitting
 from ..ontology import Ontology, as_ontology
 from ..ontology.genes import tidy_ids
-from ..stats.estimator import Classifier
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.labels import encode_labels
 from ..study.matrix import STREAM_VALUES
+from .portable import PortableClassifier
 from .shrinkage import centroid_folds, linear_scores
 from .symptom_graph import FLOOR, Deviance, Graph, build_graph
 from .symptom_leaves import fit_leaves, signal_p_value
@@ -47,7 +47,7 @@ def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
     return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))
 
 
-class StAM(Classifier):
+class StAM(PortableClassifier):
     """A diagnosis built from Gene Ontology terms, which names the processes that carry it.
 
     Each term with genes of its own gets a shrunken centroid classifier. Parents average their children, weighted
@@ -112,7 +112,7 @@ class StAM(Classifier):
     """
 
     stored = (
-        *Classifier.stored,
+        *PortableClassifier.stored,
         *("columns_", "mean_", "leaf_weights_", "leaf_intercepts_", "mixing_", "genes_", "ontology_summary_"),
         *("roots_", "nodes_", "edges_", "symptoms_", "calibration_", "cv_samples_", "cv_folds_", "cv_nodes_"),
     )
@@ -309,9 +309,11 @@ class StAM(Classifier):
                 table[root.node] = root.prior
         return table
 
-    def predict_proba(self, X: Matrix) -> Floats:
+    def _columns_read(self) -> Ints:
+        return self.columns_
+
+    def _probabilities(self, X: Matrix) -> Floats:
         """The root's probabilities, with the odds divided by the cut-off's so that the likelier class is the call."""
-        self._check_fitted()
         p, cutoff = self.predict_nodes(X, self.roots_["node"]).to_numpy(), self.roots_["cutoff"].to_numpy()
         p = p * (1 - cutoff) / np.maximum(p * (1 - cutoff) + (1 - p) * cutoff, 1e-300)
         if len(self.classes_) > 2:
@@ -320,7 +322,7 @@ class StAM(Classifier):
         return np.where(self.classes_ == self.roots_["positive"].iloc[0], p, 1 - p)
 
     def _scores(self, X: Matrix) -> Floats:
-        return np.log(np.maximum(self.predict_proba(X), 1e-300))
+        return np.log(np.maximum(self._probabilities(X), 1e-300))
 
     def score(self, X: Matrix, y: Column, sample_weight: Column = None) -> float:
         """The share of right calls. With ``positive`` named, every other class counts as the rest."""

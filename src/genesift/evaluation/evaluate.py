@@ -1,7 +1,7 @@
 """Calls on samples that had no part in fitting, and how accurate they are."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import numpy as np
@@ -12,6 +12,8 @@ from .._base.parallel import parallel_map
 from .._base.types import Array, Ints, Matrix, Record
 from ..study import Outcome, Study
 from ..study.folds import Fold
+from ..transfer import CALLED
+from .arrival import Arrival, arrive
 from .models import final_step, fit_model, prepared, selected_genes
 
 #: What else to ask of a fitted final step, given the values that it sees: an array with a row for each sample.
@@ -33,6 +35,14 @@ class Evaluation:
     #: The accuracy. Both are empty if no sample's outcome is known.
     tables: dict[str, pd.DataFrame]
     figures: Record
+    #: For a test set: how its samples met the model.
+    arrival: Arrival | None = None
+
+    @property
+    def readable_calls(self) -> pd.DataFrame:
+        """The calls of the samples with a label whose readings mean something."""
+        calls = self.calls if self.arrival is None else self.calls[self.arrival.readable]
+        return calls.dropna(subset="label")
 
     @property
     def by_sample(self) -> pd.DataFrame:
@@ -56,7 +66,7 @@ def _ask(fitted: BaseEstimator, unseen: Study[Outcome], read: Reader | None, gen
 
 def _refit(fold: Fold, model: BaseEstimator, study: Study[Outcome], read: Reader | None) -> _Part:
     train, test = fold
-    fitted = fit_model(model, study.take(train))
+    fitted = fit_model(model, study.take(train), portable=False)
     names = np.arange(study.X.shape[1]).astype(str) if study.genes is None else study.genes.to_numpy(dtype=object)
     return _ask(fitted, study.take(test), read, selected_genes(fitted, names))
 
@@ -73,7 +83,10 @@ def _judged(study: Study[Outcome], parts: list[_Part], tests: list[Ints], cross_
 
     tables: dict[str, pd.DataFrame] = {}
     figures: Record = {}
-    if len(known := study.outcome.take(rows).known):
+    known = study.outcome.take(rows).known
+    if "status" in calls:
+        known = known[calls["status"].to_numpy()[known] == CALLED]
+    if len(known):
         judged = rows[known]
         tables, figures = study.outcome.take(judged).judge(calls.iloc[known], study.units[judged], cross_validated)
         source = "outer cross-validation" if cross_validated else "test set"
@@ -89,6 +102,15 @@ def on_folds(
     return _judged(study, parts, [test for _, test in folds], cross_validated=True)
 
 
-def on_test(fitted: BaseEstimator, test: Study[Outcome], read: Reader | None = None) -> Evaluation:
-    """Call new samples with a fitted model, and judge the calls of those whose outcome is known."""
-    return _judged(test, [_ask(fitted, test, read)], [np.arange(len(test))], cross_validated=False)
+def on_test(fitted: BaseEstimator, test: Study[Outcome], read: Reader | None = None, align: str = "auto") -> Evaluation:
+    """Call new samples with a fitted model, and judge the calls of those whose outcome is known.
+
+    The calls gain ``status`` and ``alignment``. A sample whose status is not "ok" has no call, and is not judged.
+    """
+    arrival = arrive(fitted, test, align)
+    calls, placement = test.outcome.calls(arrival.caller, arrival.X), arrival.placement
+    calls.loc[~placement.called, calls.columns.drop(list(test.outcome.own_columns))] = np.nan
+    calls = calls.assign(status=placement.status, alignment=np.where(placement.called, placement.alignment, ""))
+    readings = np.empty((len(test), 0)) if read is None else read(arrival.last, arrival.X)
+    found = _judged(test, [_Part(calls, readings, None)], [np.arange(len(test))], cross_validated=False)
+    return replace(found, figures=found.figures | arrival.summary, arrival=arrival)

@@ -24,6 +24,11 @@ def final_step(model: BaseEstimator) -> BaseEstimator:
     return _steps(model)[-1]
 
 
+def first_step(model: BaseEstimator) -> BaseEstimator:
+    """The step that takes the values as they are given."""
+    return _steps(model)[0]
+
+
 def expects_raw_values(model: BaseEstimator) -> bool:
     """Whether a step of the model's own may change the scale."""
     return any(getattr(step, "expects_raw_values", isinstance(step, FunctionTransformer)) for step in _steps(model))
@@ -52,8 +57,11 @@ def prepared(model: BaseEstimator, X: Matrix, design: Design | None = None) -> M
     return _readable(last, X)
 
 
-def fit_model(model: BaseEstimator, study: Study[Outcome]) -> BaseEstimator:
-    """Fit a clone, a step at a time: genesift's get the whole study, and others' inner folds respect its subjects."""
+def fit_model(model: BaseEstimator, study: Study[Outcome], portable: bool = True) -> BaseEstimator:
+    """Fit a clone, a step at a time: genesift's get the whole study, and others' inner folds respect its subjects.
+
+    A ``portable`` model also keeps what it needs to meet other data.
+    """
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
         raise InputError(f"model is {model!r}, not a classifier. Give one, such as gs.SignatureClassifier().")
     model, X, y = clone(model, safe=False), study.named, study.outcome.y
@@ -64,7 +72,10 @@ def fit_model(model: BaseEstimator, study: Study[Outcome]) -> BaseEstimator:
             X = step.fit_study(study.with_values(X)).adjust(X, study.design)
             continue
         if isinstance(step, Supervised):
-            step.fit_study(study if step is steps[0] else study.with_values(X))
+            seen = study if step is steps[0] else study.with_values(X)
+            step.fit_study(seen)
+            if portable and hasattr(step, "remember"):
+                step.remember(seen, study)
             X = None if is_last else step.transform(X)
             continue
         if study.design.subjects is not None and "cv" in step.get_params(deep=False):

@@ -11,6 +11,7 @@ from .fusion import fuse, method_weights
 from .problem import Problem, Ranking
 from .relieff import relieff
 from .srss import srss
+from .steady import steady
 from .stepwise import stepwise
 from .svm_rfe import svm_rfe
 
@@ -26,17 +27,18 @@ METHODS: dict[str, Callable[[Problem], Ranking]] = {
     "srss": srss,
     "pearson": univariate.pearson,
     "moderated_t": univariate.moderated_t,
+    "steady": steady,
 }
 #: The methods that "fusion" joins.
 FUSED = tuple(METHODS)[:8]
 
 
 def method_names(methods: str | Sequence[str]) -> list[str]:
-    """Check a name or a list of names, and expand "fusion" to its eight methods and "all" to the eleven."""
+    """Check a name or a list of names, and expand "fusion" to its eight methods and "all" to the first eleven."""
     listed: list[object] = list(methods) if isinstance(methods, list | tuple | np.ndarray) else [methods]
     if not listed:
         raise InputError("No selection method is given. Name at least one, such as 'ttest' or 'fusion'.")
-    groups = {"fusion": FUSED, "all": tuple(METHODS)}
+    groups = {"fusion": FUSED, "all": tuple(METHODS)[:11]}
     for name in listed:
         check_choice("method", name, [*METHODS, *groups])
     return list(dict.fromkeys(method for name in listed for method in groups.get(str(name), [str(name)])))

@@ -104,6 +104,7 @@ class Supervised(GeneEstimator):
         """Fit to the samples that have a label. Those that share a value of ``groups`` come from one subject."""
         study = self._study(X, y, groups)
         self.fit_study(study)
+        self._finish_fit(study, X)
         self.n_unlabelled_ = len(study.source) - len(study)
         if self.n_unlabelled_:
             logger.info("Left out %d samples without a label.", self.n_unlabelled_)
@@ -119,6 +120,9 @@ class Supervised(GeneEstimator):
 
     def _fit(self, study: Study[Classes]) -> None:
         raise NotImplementedError
+
+    def _finish_fit(self, study: Study[Classes], X: Matrix) -> None:
+        """What ``fit`` adds to :meth:`fit_study`, and a fold can do without."""
 
 
 class Classifier(ClassifierMixin, Supervised):

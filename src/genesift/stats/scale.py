@@ -7,13 +7,16 @@ from scipy import sparse
 
 from .._base.errors import InputError
 from .._base.types import Matrix
-from ..study.matrix import row_blocks
+from ..study.matrix import map_rows, row_blocks
+from . import transforms
 
 _SAMPLED = 10_000
 #: Evenly spread positions that no row length falls in step with.
 _SPREAD = np.sort(np.arange(_SAMPLED) * 0.6180339887498949 % 1)
 #: Logarithms of expression stay below this.
 _LOG_CEILING = 30.0
+#: Counts per million, for a genome of 20,000 genes.
+_MEAN_COUNT = 50
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,20 @@ def measure_scale(X: Matrix) -> Scale:
     sizes = np.sort(np.abs(values))
     high, typical = float(sizes[round(0.99 * (len(sizes) - 1))]), float(sizes[len(sizes) // 2])
     return Scale(high, typical, bool((values == np.round(values)).all()), float((values < 0).mean()), len(values))
+
+
+def on_log_scale(X: Matrix, scale: Scale) -> Matrix:
+    """Logarithms of counts or intensities, each sample by itself; ``X`` itself if it is not on such a ``scale``."""
+    if not (scale.counts or scale.unlogged):
+        return X
+
+    def change(block: Matrix) -> Matrix:
+        block = transforms.floored(block, 0)
+        if scale.counts:
+            return transforms.depth_logged(block, _MEAN_COUNT * X.shape[1])
+        return transforms.logged(block, 2, 1)
+
+    return map_rows(change, X)
 
 
 def _plainly_raw(raw: Scale, logged: Scale) -> bool:

@@ -1,6 +1,7 @@
 """How accurate a set of calls is, how sure that figure is, and how stable a selection is."""
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from .._base.types import Bools, Floats, Ints, Record
@@ -86,6 +87,21 @@ def accuracy_summary(
         "above_chance": summary["balanced_accuracy_low"] > chance,
         "too_few": bool(low_if_perfect <= chance),
     }
+
+
+def calibration_summary(codes: Ints, probabilities: Floats, n_repeats: int = 1) -> tuple[pd.DataFrame, Record]:
+    """How often calls of each confidence are right; and the Brier score, and the mean gap between the two.
+
+    The table has a row for each tenth of the probability of the likeliest class: its mean ``confidence``, the number
+    of samples ``n``, and the share that is ``right``, with its interval.
+    """
+    confidence, right = probabilities.max(axis=1), probabilities.argmax(axis=1) == codes
+    tenths = pd.DataFrame({"confidence": confidence, "right": right}).groupby(np.minimum(confidence // 0.1, 9))
+    table = tenths.mean().assign(n=tenths.size() / n_repeats).reset_index(drop=True)
+    table["right_low"], table["right_high"] = wilson(table["right"] * table["n"], table["n"])
+    errors = probabilities - (codes[:, None] == np.arange(probabilities.shape[1]))
+    gap = np.average((table["confidence"] - table["right"]).abs(), weights=table["n"])
+    return table, {"brier": float((errors**2).sum(axis=1).mean()), "calibration_error": float(gap)}
 
 
 def stability(counts: Ints, n_runs: int, n_genes: int) -> float:

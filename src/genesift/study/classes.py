@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._base.errors import InputError, listing, warn
 from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Record
-from .accuracy import accuracy_summary
+from .accuracy import accuracy_summary, calibration_summary
 from .labels import Labels, encode_labels
 from .outcome import Outcome
 
@@ -198,7 +198,11 @@ class Classes(Labels, Outcome):
         )
         names = [str(name) for name in self.classes]
         confusion = pd.DataFrame(counts, pd.Index(names, name="label"), names)
-        return {"confusion": confusion}, {"n_errors": counts.sum() - counts.trace()} | figures
+        tables = {"confusion": confusion}
+        if scores.size:
+            tables["reliability"], calibration = calibration_summary(self.codes, scores, n_repeats)
+            figures |= calibration
+        return tables, {"n_errors": counts.sum() - counts.trace()} | figures
 
 
 def _probabilities(model: "BaseEstimator", X: Matrix) -> Floats | None:

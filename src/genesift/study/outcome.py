@@ -1,7 +1,7 @@
 """What a study sets out to explain. Only the subclasses know what kind of outcome they are."""
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 
 class Outcome(ABC):
     """A value for each sample, which may be unknown for some."""
+
+    #: The columns of :meth:`calls` that hold the outcome itself.
+    own_columns: ClassVar[tuple[str, ...]] = ("label",)
 
     @abstractmethod
     def take(self, rows: Ints) -> Self:

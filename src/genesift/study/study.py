@@ -32,6 +32,8 @@ class Study(Generic[Kind]):
     #: The samples' positions in the data that the study came from, and the names of all samples there.
     rows: Ints
     source: pd.Index = field(repr=False)
+    #: The table of genes there, which may give them other ids.
+    gene_table: pd.DataFrame | None = field(default=None, repr=False)
 
     @staticmethod
     def of(X: Matrix, outcome: Given, design: Design | None = None, samples: pd.Index | None = None) -> "Study[Given]":

@@ -39,7 +39,7 @@ def staged_calls(signature: SignatureClassifier, X: Matrix) -> Array:
 
 def error_by_size(unseen: Evaluation, source: str) -> Record:
     """For each size: the mean number of errors in a repeat, the error rate, its SD over repeats, and balanced."""
-    calls = unseen.calls.dropna(subset="label")
+    calls = unseen.readable_calls
     if calls.empty:
         return {}
     wrong = pd.DataFrame(calls[["label"]].to_numpy() != unseen.readings[calls.index], calls.index)

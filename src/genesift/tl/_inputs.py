@@ -77,6 +77,7 @@ def study_of(
     from ._subjects import with_relatives
 
     study = Study.of(expression(adata, layer), _outcome(adata, groupby, classes), samples=adata.obs_names)
+    study = replace(study, gene_table=adata.var)
     if groups is not None and groups is not False:
         values = column(adata.obs, groups) if isinstance(groups, str) else groups
         named = {"groups": groups if isinstance(groups, str) else "custom"}

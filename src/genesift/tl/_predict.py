@@ -6,22 +6,25 @@ import pandas as pd
 from anndata import AnnData
 from sklearn.base import BaseEstimator
 
-from .._base.errors import InputError
-from .._base.types import FilePath, Matrix
-from ..evaluation import final_step, on_test, prepared
+from .._base.errors import InputError, warn
+from .._base.types import FilePath
+from ..evaluation import final_step, on_test
+from ..evaluation.arrival import Arrival
 from ..get._results import Result
 from ..io.models import load_model
 from ..study import Classes
+from ..transfer.placement import withheld_notice
 from ._inputs import column
 from ._subjects import new_study
-from ._symptoms import driver_table, stored_nodes
+from ._symptoms import driver_table, node_table, stored_nodes
 from ._tool import tool
 
 
-def _symptom_tables(stam: BaseEstimator, X: Matrix, samples: pd.Index) -> dict[str, pd.DataFrame]:
+def _symptom_tables(arrival: Arrival, samples: pd.Index) -> dict[str, pd.DataFrame]:
+    stam = arrival.last
     return {
-        "probabilities": stam.predict_nodes(X, stored_nodes(stam, len(samples))).set_axis(samples.rename("sample")),
-        "drivers": driver_table(stam, [X], samples),
+        "probabilities": node_table(arrival, stored_nodes(stam, len(samples))).set_axis(samples.rename("sample")),
+        "drivers": driver_table(stam, [arrival.X], samples, arrival.readable),
         "symptoms": stam.symptoms_,
         "nodes": stam.nodes_,
         "roots": stam.roots_,
@@ -34,14 +37,15 @@ def predict(
     model: BaseEstimator | FilePath,
     *,
     groupby: str | None = None,
+    align: str = "auto",
     layer: str | None = None,
     key_added: str = "predict",
     copy: bool = False,
 ) -> Result:
     """Call the class of each sample with a fitted model, after that model's own preprocessing.
 
-    Genes are matched by name, in any order. Missing ones are an error that lists them, and so is data that is
-    plainly on another scale than the training data.
+    The data may come from another laboratory or platform. Genes are matched by name, or else by the symbols, Entrez
+    or Ensembl ids in ``var``. Too few shared genes are an error.
 
     Parameters
     ----------
@@ -49,12 +53,19 @@ def predict(
         A fitted classifier or Pipeline, or the path of a saved one.
     groupby
         A column of ``obs`` with known labels, to score the calls against.
+    align
+        ``"auto"`` calls data that is like the training data as it is, or after a change of scale. Other data is
+        aligned as a cohort, whatever its class mix; under 8 samples are called one by one, by pairs of genes.
+        ``"sample"`` never lets a call depend on the other samples, ``"cohort"`` always aligns, and ``"none"``
+        takes the values on trust.
 
     Returns
     -------
-    ``obs[key_added]`` holds the calls. ``uns[key_added]`` holds the table ``calls`` (``predicted`` and ``p_<class>``
-    for each sample). With ``groupby`` it gains ``label``, there is a table ``confusion``, and the summary has the
-    accuracy. A ``StAM`` adds ``probabilities`` (samples x nodes), ``drivers`` (the symptoms behind each call), and
+    ``obs[key_added]`` holds the calls. ``uns[key_added]`` holds the table ``calls`` (``predicted``, ``p_<class>``,
+    ``status`` and ``alignment``). A sample has no call unless its status is ``"ok"``. The summary has ``alignment``,
+    ``depends_on_other_samples``, ``coverage`` and ``n_without_call``. With ``groupby`` the calls gain ``label``, there
+    are tables ``confusion`` and ``reliability``, and the summary has the accuracy of the calls that were made.
+    A ``StAM`` adds ``probabilities`` (samples x nodes), ``drivers`` (the symptoms behind each call), and
     its ``symptoms``, ``nodes`` and ``roots``.
 
     Examples
@@ -64,7 +75,7 @@ def predict(
     >>> model = gs.ShrunkenCentroids().fit(gs.get.expression(train), train.obs["mll"])
     >>> gs.tl.predict(new, model, groupby="mll")
     >>> list(gs.get.table(new, "predict").columns)
-    ['label', 'predicted', 'p_MLL', 'p_other']
+    ['label', 'predicted', 'p_MLL', 'p_other', 'status', 'alignment']
     """
     path = str(model) if isinstance(model, str | PathLike) else None
     model = model if path is None else load_model(path)
@@ -76,20 +87,22 @@ def predict(
     if key_added == groupby:
         raise InputError(f"key_added is {key_added!r}, which would overwrite the labels. Choose another name.")
     study = new_study(adata, groupby, layer, Classes.of_model(last), model)
-    study = study.with_values(prepared(model, study.named, study.design))
-    unseen = on_test(last, study)
+    unseen = on_test(model, study, align=align)
+    if notice := withheld_notice(unseen.calls["status"]):
+        warn(notice)
     calls = unseen.by_sample
     tables = {"calls": calls.drop(columns="label") if groupby is None else calls} | unseen.tables
     summary = {
         "n_samples": adata.n_obs,
         "classes": study.outcome.classes.tolist(),
         "n_called": calls["predicted"].value_counts(sort=False).tolist(),
-    }
+    } | unseen.figures
     if groupby is not None:
         column(adata.obs, groupby)
-        summary |= unseen.figures | {"n_unlabelled": study.outcome.n_unlabelled}
+        summary |= {"n_unlabelled": study.outcome.n_unlabelled}
     if hasattr(last, "predict_nodes"):
-        tables |= _symptom_tables(last, study.named, adata.obs_names)
+        assert unseen.arrival is not None
+        tables |= _symptom_tables(unseen.arrival, adata.obs_names)
         summary["ontology_release"] = last.ontology_summary_["ontology_release"]
-    params = {"model": type(last).__name__, "path": path, "groupby": groupby, "layer": layer}
+    params = {"model": type(last).__name__, "path": path, "groupby": groupby, "align": align, "layer": layer}
     return Result(tables, params, summary, columns={"obs": {key_added: calls["predicted"].array.copy()}})

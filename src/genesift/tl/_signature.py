@@ -23,7 +23,7 @@ from ._tool import tool
 def fit_signature(
     adata: AnnData,
     groupby: str,
-    selector: str | Sequence[str] | GeneSelector = "fusion",
+    selector: str | Sequence[str] | GeneSelector = "steady",
     classifier: str = "plr",
     n_genes: int | str = "auto",
     *,

@@ -20,7 +20,7 @@ from ._gene_ids import gene_ids_of, ids_by_name
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
 from ._subjects import independent_study, new_study
-from ._symptoms import driver_table, stored_nodes
+from ._symptoms import driver_table, node_table, stored_nodes
 from ._tool import tool
 from ._unseen import in_outer_folds
 
@@ -67,7 +67,7 @@ def _accuracy(last: StAM, nodes: pd.Index, unseen: Evaluation | None) -> pd.Data
     """Sensitivity and specificity. A root is judged by its calls, for which each outer fold has its own cut-off."""
     if unseen is None:
         return node_accuracy(pd.DataFrame(columns=nodes, dtype=float), last.nodes_, np.empty(0, object))
-    calls = unseen.calls.dropna(subset="label")
+    calls = unseen.readable_calls
     table = pd.DataFrame(unseen.readings[calls.index], columns=nodes)
     for root in last.roots_.itertuples():
         table[root.node] = (calls["predicted"] == root.positive).to_numpy(float)
@@ -144,10 +144,11 @@ def stam(
 
     new = independent_study(test, adata, study, fitted, params)
     parts = [new_study(adata, None, layer, study.outcome, fitted), *([] if new is None else [new])]
-    values = [prepared(fitted, part.named, part.design) for part in parts]
+    values = [prepared(fitted, parts[0].named, parts[0].design)]
     names = pd.Index(np.concatenate([part.samples for part in parts]), name="sample")
+    readable = np.ones(len(names), bool)
     nodes = stored_nodes(last, len(names))
-    probabilities = np.vstack([last.predict_nodes(part, nodes) for part in values])
+    probabilities = last.predict_nodes(values[0], nodes).to_numpy(copy=True)
     codes, origin = np.full(len(names), -1), np.full(len(names), "unlabelled", object)
     codes[study.rows], origin[study.rows] = study.outcome.codes, "training"
     if new is None:
@@ -155,12 +156,19 @@ def stam(
         if unseen is not None:
             probabilities[study.rows[unseen.rows]], origin[study.rows[unseen.rows]] = unseen.readings, "outer fold"
     else:
-        unseen = replace(on_test(fitted, new), readings=probabilities[adata.n_obs :])
+        unseen = on_test(fitted, new)
+        arrival = unseen.arrival
+        assert arrival is not None
+        unseen = replace(unseen, readings=node_table(arrival, nodes).to_numpy())
+        values, probabilities = [*values, arrival.X], np.vstack([probabilities, unseen.readings])
         codes[adata.n_obs :], origin[adata.n_obs :] = new.outcome.codes, "test"
+        readable[adata.n_obs :] = arrival.readable
 
     accuracy, labels = _accuracy(last, nodes, unseen), pd.Categorical.from_codes(codes, study.outcome.classes)
     table = pd.DataFrame(probabilities, names, nodes, copy=False)
-    strata = stratify(table, last.symptoms_, labels.to_numpy(object), last.roots_["positive"].to_numpy())
+    strata = stratify(
+        table, last.symptoms_, np.where(readable, labels.to_numpy(object), None), last.roots_["positive"].to_numpy()
+    )
     samples = pd.DataFrame({"label": labels, "source": origin, "stratum": 0}, names)
     samples.iloc[strata.pop("row").to_numpy(), 2] = strata["stratum"].to_numpy()
     tables = {
@@ -172,7 +180,7 @@ def stam(
         "probabilities": table,
         "samples": samples,
         "strata": strata,
-        "drivers": driver_table(last, values, names).drop(columns="genes"),
+        "drivers": driver_table(last, values, names, readable).drop(columns="genes"),
     }
     summary |= last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}

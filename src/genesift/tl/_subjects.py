@@ -48,7 +48,8 @@ def new_study(
         for name, is_number in adjusted_columns(fitted).items()
         if name in adata.obs
     }
-    return Study.of(values, outcome, Design().adjusted_for(None, adjusters), adata.obs_names)
+    study = Study.of(values, outcome, Design().adjusted_for(None, adjusters), adata.obs_names)
+    return replace(study, gene_table=adata.var)
 
 
 def _seen_before(training: Study[Outcome], test: Study[Outcome]) -> Bools:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from .._base.types import Matrix
+from .._base.types import Bools, Matrix
+from ..evaluation.arrival import Arrival
 
 if TYPE_CHECKING:
     from ..classify.stam import StAM
@@ -24,8 +25,16 @@ def stored_nodes(model: "StAM", n_samples: int) -> pd.Index:
     return nodes[nodes.isin([*model.roots_["node"], *model.symptoms_.index])] if _too_many(model, n_samples) else nodes
 
 
-def driver_table(model: "StAM", parts: list[Matrix], samples: pd.Index) -> pd.DataFrame:
-    """The symptoms behind each call. ``samples`` names the rows of the matrices in ``parts``."""
+def driver_table(model: "StAM", parts: list[Matrix], samples: pd.Index, readable: Bools) -> pd.DataFrame:
+    """The symptoms behind each readable call. ``samples`` names the rows of the matrices in ``parts``."""
     top = 3 if _too_many(model, len(samples)) else 10
     found = pd.concat([model.explain(X, top) for X in parts], ignore_index=True)
-    return found.assign(sample=np.repeat(samples, len(found) // len(samples)))
+    rows = np.repeat(np.arange(len(samples)), len(found) // len(samples))
+    return found.assign(sample=samples[rows])[readable[rows]].reset_index(drop=True)
+
+
+def node_table(arrival: Arrival, nodes: pd.Index) -> pd.DataFrame:
+    """New samples x nodes. It is missing for a sample without a call, or without values on the training scale."""
+    table = arrival.last.predict_nodes(arrival.X, nodes)
+    table.loc[~arrival.readable] = np.nan
+    return table

@@ -20,6 +20,12 @@ CLASSES = {
     "CollapseProbes": "genesift.pp.steps.CollapseProbes",
     "RemoveEffects": "genesift.stats.adjust.RemoveEffects",
     "Scale": "genesift.stats.scale.Scale",
+    "Reference": "genesift.transfer.reference.Reference",
+    "GeneIds": "genesift.transfer.genes.GeneIds",
+    "Repeats": "genesift.transfer.repeats.Repeats",
+    "Centres": "genesift.transfer.centres.Centres",
+    "Likeness": "genesift.transfer.likeness.Likeness",
+    "Reserve": "genesift.transfer.reserve.Reserve",
 }
 
 

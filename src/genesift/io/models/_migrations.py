@@ -8,6 +8,9 @@ _NONE_AT_ALL = {"type": "objects", "shape": [0], "items": []}
 _ADDED: dict[str, dict[str, Json]] = {
     "AutoScale": {"target_": _NOT_A_NUMBER, "floor_": _NOT_A_NUMBER},
     "CollapseProbes": dict.fromkeys(["probes_", "means_", "gene_of_probe_"], _NONE_AT_ALL),
+    "SignatureClassifier": {"reference_": None},
+    "ShrunkenCentroids": {"reference_": None, "slope_": 1.0},
+    "StAM": {"reference_": None},
 }
 _RENAMED = {"StAM": {"coef_": "leaf_weights_", "intercept_": "leaf_intercepts_"}}
 
