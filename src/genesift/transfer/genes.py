@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 
 import numpy as np
@@ -19,6 +20,8 @@ from ..study.matrix import BLOCK_VALUES, row_blocks, take_columns, to_dense
 _ID_TITLE = re.compile(r"symbol|entrez|ensembl|hgnc|ncbi|locus|orf|gene|name|id$", re.IGNORECASE)
 _NUMBER_TITLE = re.compile(r"entrez|ncbi|locus|gene.?ids?$|^gene$", re.IGNORECASE)
 _LONGEST_ID = 24
+#: A kind of id that finds a smaller share of human genes finds them by chance.
+_LEAST_HUMAN = 0.2
 
 
 def _id_columns(var: pd.DataFrame | None) -> dict[str, Array]:
@@ -55,10 +58,25 @@ class GeneIds:
         at = positions(self.names, names)
         return GeneIds(names, {title: np.where(at < 0, "", ids[at]) for title, ids in self.others.items()})
 
+    @cached_property
     def spellings(self) -> list[Array]:
-        """Each kind of id, tidied and in capitals; a missing id is the empty string."""
-        kinds = (self.names, *self.others.values())
-        return [np.array(list(map(str.upper, tidy_ids(ids))), dtype=object) for ids in kinds]
+        """Each kind of id, tidied and in capitals; a missing id is the empty string. Mere numbering is left out."""
+        kinds = [np.array(list(map(str.upper, tidy_ids(ids))), object) for ids in (self.names, *self.others.values())]
+        if self.numbered:
+            try:
+                match_genes(bundled_human_go().genes, kinds[0])
+            except InputError:  # they are not Entrez ids
+                return kinds[1:]
+        return kinds
+
+    @cached_property
+    def human(self) -> Ints:
+        """Each column's position among the bundled human genes, or -1. The kind of id that finds most goes first."""
+        known, genes = bundled_human_go().genes, np.full(len(self), -1)
+        for found in sorted((known.find(ids)[0] for ids in self.spellings), key=lambda found: (found < 0).sum()):
+            if (found >= 0).sum() >= _LEAST_HUMAN * min(len(self), len(known)):
+                genes = np.where(genes < 0, found, genes)
+        return genes
 
     @property
     def numbered(self) -> bool:
@@ -73,21 +91,6 @@ def positions(among: Array, wanted: Array) -> Ints:
     return np.append(first, -1)[index[first].get_indexer(pd.Index(wanted, dtype=object))]
 
 
-def human_genes(spellings: list[Array]) -> Ints:
-    """Each column's position among the bundled human genes, or -1. The kind of id that finds most goes first."""
-    known, found = bundled_human_go().genes, []
-    for ids in spellings:
-        try:
-            match_genes(known, ids)
-        except InputError:  # probes, row numbers or another species
-            continue
-        found.append(known.find(ids)[0])
-    genes = np.full(len(spellings[0]), -1)
-    for more in sorted(found, key=lambda more: -len(np.unique(more))):
-        genes = np.where(genes < 0, more, genes)
-    return genes
-
-
 def _as_numbers(ours: Array, theirs: Array) -> tuple[Ints, Ints]:
     both = np.concatenate([ours, theirs])
     numbers = pd.factorize(np.where(both == "", None, both))[0]
@@ -95,7 +98,7 @@ def _as_numbers(ours: Array, theirs: Array) -> tuple[Ints, Ints]:
 
 
 def _n_shared(numbers: tuple[Ints, Ints]) -> int:
-    return int((np.intersect1d(*numbers) >= 0).sum())
+    return len(pd.unique(numbers[0][np.isin(*numbers) & (numbers[0] >= 0)]))
 
 
 def gene_numbers(ours: GeneIds, theirs: GeneIds) -> tuple[Ints, Ints]:
@@ -103,9 +106,8 @@ def gene_numbers(ours: GeneIds, theirs: GeneIds) -> tuple[Ints, Ints]:
 
     The join is the one that finds most: through the human genes, or on one kind of id from each side.
     """
-    own, other = ours.spellings(), theirs.spellings()
-    joins = [(human_genes(own), human_genes(other))]
-    joins += [_as_numbers(*kinds) for kinds in product(own[ours.numbered :], other[theirs.numbered :])]
+    joins = [(ours.human, theirs.human)]
+    joins += [_as_numbers(*kinds) for kinds in product(ours.spellings, theirs.spellings)]
     return max(joins, key=_n_shared)
 
 

@@ -1,5 +1,6 @@
 """How much a sample is like the training samples, against how much those were like each other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -135,8 +136,10 @@ class Likeness:
         return float(np.sqrt(max(size**2 - 1 / n_samples - 2 / self.n_samples, 0)))
 
 
-def scrambled(measures: pd.DataFrame, usual_correlation: float) -> Bools:
-    """Whether samples have levels, unlike ratios or centred values, that are unrelated to those of their genes."""
+def scrambled(measures: pd.DataFrame, usual: Mapping[str, float]) -> Bools:
+    """Whether samples' values are unrelated to their genes' usual levels. Ratios and centred values have no levels."""
+    if usual["correlation"] < 0.7 or usual["mean"] < usual["sd"] / 2:
+        return np.zeros(len(measures), bool)
     by_chance = 3 / np.sqrt(np.maximum(measures["n_genes"].to_numpy(), 1))
-    unrelated = measures["correlation"].to_numpy() < np.clip(by_chance, 0.05, usual_correlation / 2)
-    return unrelated & (measures["mean"] > 0.5 * measures["sd"]).to_numpy() & (usual_correlation > 0.7)
+    unrelated = measures["correlation"].to_numpy() < np.clip(by_chance, 0.05, usual["correlation"] / 2)
+    return unrelated & (measures["mean"] > measures["sd"] / 2).to_numpy()

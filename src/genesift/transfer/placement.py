@@ -171,7 +171,7 @@ def _foreign(reference: Reference, home: View, placement: Placement, together: b
     if len(panel) < FEWEST_GENES:
         return np.full(len(placement.status), home.match.by == "gene")
     measures, residuals = _compare(reference, home, panel, placement)
-    placement.withhold(scrambled(measures, likeness.usual["correlation"]), SCRAMBLED)
+    placement.withhold(scrambled(measures, likeness.usual), SCRAMBLED)
     n_called = int(placement.called.sum())
     together &= n_called >= FEWEST_IN_COHORT
     if together:
@@ -205,7 +205,7 @@ def _withhold_strays(reference: Reference, away: View, placement: Placement, usa
     values = away.values(panel)
     own = Centres.of(class_moments(values[placement.called]), int(placement.called.sum()))
     measures = measure(values, own, own.typical_sd)[0]
-    placement.withhold(scrambled(measures, measures["correlation"][placement.called].median()), SCRAMBLED)
+    placement.withhold(scrambled(measures, measures[placement.called].median().to_dict()), SCRAMBLED)
 
 
 def _call_by_reserve(reference: Reference, away: View, placement: Placement, foreign: Bools, together: bool) -> None:

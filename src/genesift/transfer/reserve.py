@@ -20,8 +20,8 @@ from .centres import Centres, Folded
 _N_PAIRED, _N_SCORED = 100, 50
 _MOST_SAMPLES = 300
 #: The cohorts that are weighed: each share of the class, with each distance between the classes in SDs.
-_SHARES = np.linspace(0.025, 0.975, 20)[:, None]
-_DISTANCES = np.array([1.0, 1.5, 2.0, 3.0, 4.0, 6.0])
+_SHARES = np.array([1e-4, *np.linspace(0.025, 0.975, 20), 1 - 1e-4])[:, None]
+_DISTANCES = np.array([1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0])
 #: Scores are not quite normal, so the shape of a large cohort counts as that of this many samples.
 _SHAPE_SAMPLES = 30
 #: The log odds of a class between the two classes' mean votes, where the genes separate them well.
@@ -190,4 +190,4 @@ class Reserve:
 
 def _contrasted(n_classes: int) -> range:
     """The classes that are set against the rest: of two, just the second."""
-    return range(n_classes == 2, n_classes)
+    return range(1 if n_classes == 2 else 0, n_classes)
