@@ -42,7 +42,7 @@ class PortableClassifier(Classifier):
         return super()._learn_input(X)
 
     def _finish_fit(self, study: Study[Classes], X: Matrix) -> None:
-        study = replace(study, gene_table=getattr(X, "var", None))
+        study = replace(study, gene_table=X.var if hasattr(X, "var_names") else None)
         self.remember(study, study)
 
     def remember(self, study: Study[Classes], given: Study[Classes]) -> None:

@@ -35,11 +35,11 @@ def demo(**options: Any) -> None:
 
 
 @click.command()
-@_file
+@click.argument("files", type=FILE, nargs=-1, required=True, metavar="FILE...")
 @shared.groupby_option
 @shared.out_option
 @shared.read_options
-@click.option("--test", type=FILE, metavar="FILE", help="Independent samples to call and score.")
+@click.option("--test", type=FILE, metavar="FILE", help="Independent samples to call and score, of any platform.")
 @click.option("--test-samples", type=FILE, metavar="SHEET", help="Their sample sheet.  [default: that of --samples]")
 @click.option("--test-name", metavar="TEXT", help="Their R object, worksheet or GEO platform.")
 @design_options
@@ -58,7 +58,8 @@ def run(**options: Any) -> None:
     """Find a gene signature, its accuracy and its biology.
 
     Reads FILE (a table, workbook, GEO, GCT, ARFF, h5ad, zarr or R file), and writes report.html, genes.tsv,
-    results.h5ad, the fitted models and tidy tables to DIR.
+    results.h5ad, the fitted models and tidy tables to DIR. Several files are joined by gene, as cohorts, and each is
+    also left out in turn.
     """
     from ..workflows import standard
     from ._job import Job
@@ -94,13 +95,21 @@ def rank(top: int, **options: Any) -> None:
 @_file
 @click.option("--out", type=FILE, metavar="FILE", help="A .tsv or .csv file, or a folder.  [default: print]")
 @click.option("--groupby", metavar="COLUMN", help="A column of known labels, to score the calls against.")
+@click.option("--groups", metavar="COLUMN", help="The subject, which the score's interval counts.  [default: sought]")
+@click.option(
+    "--align",
+    type=click.Choice(["auto", "none", "cohort", "sample"]),
+    default="auto",
+    show_default=True,
+    help="How to meet data unlike the training data. With 'sample', no call depends on the other samples.",
+)
 @shared.read_options
 @shared.message_options
 def predict(**options: Any) -> None:
     """Classify new samples with a saved model.
 
-    MODEL is a .genesift file, or a folder of results, whose signature is then used. Genes are matched by name,
-    and the values are scaled as the training data was.
+    MODEL is a .genesift file, or a folder of results, whose signature is then used. FILE may come from another
+    platform: genes are matched by name or id, and the values are aligned as they need.
     """
     from ._files import predict_file
 

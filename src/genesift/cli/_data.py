@@ -25,6 +25,24 @@ def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
     return adata
 
 
+def load_combined(paths: list[Path], groupby: str, layer: str | None, reading: Record) -> AnnData:
+    """Read several studies and join them by gene. Each is named after its file."""
+    from ..pp._combine import combine
+
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("A training file is given twice. Give each once.")
+    names = [Path(path.name.removesuffix(".gz")).stem for path in paths]
+    if len(set(names)) < len(names):
+        names = [f"{name} {number}" for number, name in enumerate(names, 1)]
+    studies = {name: load(path, groupby, **reading) for name, path in zip(names, paths, strict=True)}
+    for adata in studies.values():
+        forget_results(adata, [groupby])
+    combined = combine(studies, layer=layer)
+    if layer is not None:  # the workflow reads the same layer of the test set
+        combined.layers[layer] = combined.X
+    return combined
+
+
 def forget_results(adata: AnnData, keep: Collection[str | None]) -> None:
     """Drop the results that a file already held, so that none passes for new. The columns in ``keep`` stay."""
     earlier = get.results(adata)

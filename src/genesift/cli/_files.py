@@ -43,10 +43,18 @@ def _model_file(model: Path) -> Path:
 
 
 def predict_file(
-    model: Path, file: Path, out: Path | None, groupby: str | None, layer: str | None, **read: Any
+    model: Path,
+    file: Path,
+    out: Path | None,
+    groupby: str | None,
+    groups: str | None,
+    align: str,
+    layer: str | None,
+    **read: Any,
 ) -> None:
     """Call the samples of a file. A model of molecular symptoms also says which of them drove each call."""
     from ..io.models import load_model
+    from ..report.transfer_words import how_called
 
     model = _model_file(model)
     if out is not None and not is_table(out):
@@ -58,10 +66,8 @@ def predict_file(
     fitted = load_model(model)
     adata = load(file, groupby, **read)
     forget_results(adata, [groupby])
-    for _, step in getattr(fitted, "steps", []):
-        if getattr(step, "kind_", "unchanged") != "unchanged":
-            logger.info("As in training: %s", step.description_)
-    tl.predict(adata, fitted, groupby=groupby, layer=layer)
+    tl.predict(adata, fitted, groupby=groupby, groups=groups, align=align, layer=layer)
+    logger.info(how_called(get.summary(adata, "predict")))
     calls = get.table(adata, "predict")
     counts = calls["predicted"].value_counts(sort=False)
     logger.info("Called with %s: %s", model.name, ", ".join(f"{name} ({n:,})" for name, n in counts.items()))

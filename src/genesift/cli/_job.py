@@ -19,7 +19,7 @@ from ..io.sources import refuse_overwrite
 from ..report.notes import NOTES
 from ..workflows.workflow import add_scaled_layer
 from ._console import one_line, warnings_shown
-from ._data import forget_results, load, load_test
+from ._data import forget_results, load, load_combined, load_test
 from ._design import design_of
 from ._export import FILES, figures, write_results
 from ._folder import Folder
@@ -34,19 +34,22 @@ class Job:
         self.command, self.workflow = command, workflow
         self.out: Path | None = options.pop("out")
         self.inputs: list[Path | None] = [value for value in options.values() if isinstance(value, Path)]
-        self.file: Path | None = options.pop("file", None)
+        self.files: list[Path] = [options.pop("file")] if "file" in options else list(options.pop("files", ()))
+        self.inputs += self.files
         self.write: list[str] = options.pop("write")
         self.scheduler: str | None = options.pop("scheduler")
         self.reading: Record = {name: options.pop(name) for name in READ_OPTIONS if name in options}
         self.options = options
 
     def _read(self) -> AnnData:
-        if self.file is None:
+        if len(self.files) > 1:
+            return load_combined(self.files, self.options["groupby"], self.options.get("layer"), self.reading)
+        if not self.files:
             adata = datasets.leukemia()
             logger.info("Read the bundled leukaemia data: %s samples x %s genes", *(f"{n:,}" for n in adata.shape))
             return adata
         # For clusters, --groupby may name a column of the genes.
-        return load(self.file, None if self.command == "clusters" else self.options["groupby"], **self.reading)
+        return load(self.files[0], None if self.command == "clusters" else self.options["groupby"], **self.reading)
 
     def _arguments(self) -> Record:
         """The options, with the files among them read."""
@@ -59,8 +62,8 @@ class Job:
         if "test" in options:
             described = options.pop("test_samples"), options.pop("test_name")
             options["test"] = load_test(options["test"], options["groupby"], *described, self.reading)
-        if len(options.get("selector", ())) == 1:
-            options["selector"] = options["selector"][0]
+        if selectors := options.pop("selector", None):
+            options["selector"] = selectors[0] if len(selectors) == 1 else selectors
         design = design_of(options) if "independent" in options else {"preprocess": "auto"}
         options |= design | ({} if options.pop("auto_scale", True) else {"preprocess": None})
         return options
@@ -83,7 +86,7 @@ class Job:
         notes["skipped"] = {title: self._shareable(one_line(why)) for title, why in notes["skipped"].items()}
         skips = tuple(f"Skipped {title}." for title in notes["skipped"])
         notes["warnings"] = self._shareable("\n".join(text for text in warnings_shown() if not text.startswith(skips)))
-        notes["source"] = self.file.name if self.file else "the bundled leukaemia data"
+        notes["source"] = ", ".join(file.name for file in self.files) or "the bundled leukaemia data"
         return adata
 
     def to_table(self) -> AnnData:

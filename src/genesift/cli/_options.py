@@ -97,8 +97,8 @@ out_option = click.option("--out", required=True, type=FILE, metavar="DIR", help
 selector_option = name_list(
     "--selector",
     "A selection method, or several to fuse: fisher, relieff, ttest, ks, kruskal, stepwise, correlation, svm_rfe "
-    "(these eight are 'fusion'), srss, pearson, moderated_t; or 'all'.",
-    default=["fusion"],
+    "(these eight are 'fusion'), srss, pearson, moderated_t, steady; or 'all'.  "
+    "[default: steady for the signature, fusion for the ranking]",
 )
 scale_option = click.option(
     "--auto-scale/--no-auto-scale",

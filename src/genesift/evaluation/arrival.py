@@ -11,7 +11,7 @@ from .._base.errors import InputError, check_choice, listing
 from .._base.types import Array, Bools, Ints, Matrix, Record
 from ..stats.moments import class_moments
 from ..stats.scale import measure_scale, on_log_scale
-from ..study import Outcome, Study
+from ..study import Design, Outcome, Study
 from ..study.matrix import as_matrix, gene_names, in_memory, take_columns, with_genes
 from ..transfer import ALIGNMENTS, GeneIds, Placement, Reference, place
 from ..transfer.genes import by_position, match, positions
@@ -42,6 +42,7 @@ class Arrival:
         figures: Record = {
             "alignment": " and ".join(used.index) or "none",
             "depends_on_other_samples": placement.depends_on_others,
+            "n_new": len(placement.status),
             "n_without_call": int((~placement.called).sum()),
         }
         if placement.shares is not None:
@@ -74,25 +75,26 @@ def _by_gene(trained: GeneIds, X: Matrix, ids: GeneIds) -> View:
     return View(X, match(trained, ids).without(class_moments(X).count[0] == 0))
 
 
-def _through_steps(fitted: BaseEstimator, X: Matrix) -> Matrix | None:
+def _through_steps(fitted: BaseEstimator, X: Matrix, design: Design) -> Matrix | None:
     """None if a step refuses the data, as it does that of another scale or with other genes."""
     try:
-        return prepared(fitted, X)
+        return prepared(fitted, X, design)
     except InputError:
         return None
 
 
-def _views(fitted: BaseEstimator, reference: Reference, X: Matrix, ids: GeneIds | None) -> tuple[View, View, bool]:
+def _views(fitted: BaseEstimator, reference: Reference, new: Study[Outcome]) -> tuple[View, View, bool]:
     """The data after the model's steps, and on its own log scale; and whether it is from the training platform."""
-    last = final_step(fitted)
+    last, X = final_step(fitted), new.X
     names = getattr(last, "feature_names_in_", None)
-    if names is None or ids is None or reference.inputs is None:
-        stepped = as_matrix(last.trusting()._locate(prepared(fitted, X), np.arange(0))[0])
+    if names is None or new.genes is None or reference.inputs is None:
+        stepped = as_matrix(last.trusting()._locate(prepared(fitted, X, new.design), np.arange(0))[0])
         home = View(stepped, by_position(last.n_features_in_))
         return home, View(on_log_scale(stepped, last.input_scale_), home.match), True
 
+    ids = GeneIds.of(new.genes, new.gene_table)
     trained, lined_up = reference.inputs.of_names(names), _lined_up(fitted, reference, X, ids)
-    stepped = _through_steps(fitted, with_genes(X, ids.names) if lined_up is None else lined_up[0])
+    stepped = _through_steps(fitted, with_genes(X, ids.names) if lined_up is None else lined_up[0], new.design)
     if lined_up is not None:
         X, absent = as_matrix(lined_up[0]), lined_up[1]
         same_platform = X.shape[1] >= _SAME_PLATFORM * len(ids)
@@ -137,10 +139,9 @@ def arrive(fitted: BaseEstimator, new: Study[Outcome], align: str) -> Arrival:
             )
         placement = Placement.as_it_is(len(new))
         placement.withhold(empty, EMPTY)
-        return Arrival(prepared(fitted, new.named), last, last, placement.called, placement)
+        return Arrival(prepared(fitted, new.named, new.design), last, last, placement.called, placement)
 
-    ids = None if new.genes is None else GeneIds.of(new.genes, new.gene_table)
-    home, away, same_platform = _views(fitted, reference, new.X, ids)
+    home, away, same_platform = _views(fitted, reference, new)
     columns = last._columns_read()
     try:
         placement = place(reference, home, away, last._columns_used(), empty, align, same_platform)

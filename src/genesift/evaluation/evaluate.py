@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from .._base.errors import warn
 from .._base.parallel import parallel_map
 from .._base.types import Array, Ints, Matrix, Record
 from ..study import Outcome, Study
 from ..study.folds import Fold
 from ..transfer import CALLED
+from ..transfer.placement import withheld_notice
 from .arrival import Arrival, arrive
 from .models import final_step, fit_model, prepared, selected_genes
 
@@ -94,6 +96,11 @@ def _judged(study: Study[Outcome], parts: list[_Part], tests: list[Ints], cross_
     return Evaluation(calls, rows, readings, [part.genes for part in parts if part.genes is not None], tables, figures)
 
 
+def judged_calls(study: Study[Outcome], calls: list[pd.DataFrame], tests: list[Ints]) -> Evaluation:
+    """Judge as one the calls that several models made, each on its own test samples."""
+    return _judged(study, [_Part(part, np.empty((len(part), 0)), None) for part in calls], tests, cross_validated=True)
+
+
 def on_folds(
     model: BaseEstimator, study: Study[Outcome], folds: list[Fold], n_jobs: int | None, read: Reader | None = None
 ) -> Evaluation:
@@ -108,6 +115,8 @@ def on_test(fitted: BaseEstimator, test: Study[Outcome], read: Reader | None = N
     The calls gain ``status`` and ``alignment``. A sample whose status is not "ok" has no call, and is not judged.
     """
     arrival = arrive(fitted, test, align)
+    if notice := withheld_notice(arrival.placement.status):
+        warn(notice)
     calls, placement = test.outcome.calls(arrival.caller, arrival.X), arrival.placement
     calls.loc[~placement.called, calls.columns.drop(list(test.outcome.own_columns))] = np.nan
     calls = calls.assign(status=placement.status, alignment=np.where(placement.called, placement.alignment, ""))

@@ -3,6 +3,7 @@ from ._accuracy import confusion as confusion
 from ._accuracy import error_curve as error_curve
 from ._accuracy import roc as roc
 from ._accuracy import selection_frequency as selection_frequency
+from ._calibration import calibration as calibration
 from ._centroids import centroid_cv as centroid_cv
 from ._centroids import centroid_fdr as centroid_fdr
 from ._centroids import centroids as centroids

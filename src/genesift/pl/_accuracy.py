@@ -96,7 +96,7 @@ def roc(adata: AnnData, key: str | None = None, *, positive: object = None, ax: 
     from sklearn.metrics import roc_curve
 
     calls, names = _calls(adata, key)
-    calls = calls.dropna(subset="label")
+    calls = calls.dropna(subset=["label", *calls.filter(regex="^p_")])
     scores, sizes = _probabilities(calls, names), calls["label"].value_counts()
     drawn = [name for name in names if 0 < sizes.get(name, 0) < len(calls)]
     if positive is not None:

@@ -8,6 +8,7 @@ from .._base.types import Record
 from .blocks import Answer
 from .notes import NOTES
 from .results import LEVEL, Question, Result
+from .transfer_words import added_words, cohort_words, how_called
 from .words import count, gene_words, interval, joined, number, percent
 
 #: Below this, Nogueira's index says that the gene list depends on the samples.
@@ -66,6 +67,7 @@ def _significant_genes(ranking: Result) -> tuple[str, int] | None:
 def _by_class(result: Result) -> str:
     """The share of each class that was recognised, if there are few."""
     calls = result.table("test" if result.has("test") else "calls").dropna(subset="label")
+    calls = calls[calls["status"] == "ok"] if "status" in calls else calls
     labels = calls["label"].astype(str)
     shares = (labels == calls["predicted"].astype(str)).groupby(labels).mean()
     return f": {joined(f'{percent(share)} of {name}' for name, share in shares.items())}" if len(shares) <= 5 else ""
@@ -140,7 +142,8 @@ def _processes(question: Question, signal: bool | None) -> str:
 
 def _calls(result: Result) -> str:
     counts = result.table()["predicted"].value_counts(sort=False)
-    return f"The model called {joined(f'{n:,} as {name}' for name, n in counts.items() if n)}."
+    called = joined(f"{n:,} as {name}" for name, n in counts.items() if n) or "no sample"
+    return f"The model called {called}. {how_called(result.summary)}".strip()
 
 
 def _design(question: Question) -> str:
@@ -227,6 +230,10 @@ def answer(question: Question) -> Answer:
     if not found and len(question.all("predict")) < len(question.results):
         findings["How well"] = "Accuracy on unseen samples was not measured. It takes cross-validation or a test set."
     findings |= {"Which genes": _genes(question, signal), "Which processes": _processes(question, signal)}
+    if validation := question.first("cross_validate"):
+        findings |= {"In another cohort": cohort_words(validation), "Beyond the covariates": added_words(validation)}
+    if found and found[0].result.kind != "predict":
+        findings["The test set"] = how_called(found[0].result.summary)
     findings["The calls"] = " ".join(map(_calls, question.all("predict")))
     findings["The design"] = _design(question)
     title = f"{names[0]} against {names[1]}" if len(names) == 2 else f"Classes of {question.column or 'new samples'}"

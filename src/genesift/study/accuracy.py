@@ -104,6 +104,20 @@ def calibration_summary(codes: Ints, probabilities: Floats, n_repeats: int = 1) 
     return table, {"brier": float((errors**2).sum(axis=1).mean()), "calibration_error": float(gap)}
 
 
+def gain_in_brier(codes: Ints, before: Floats, after: Floats, units: Ints) -> tuple[float, float, float]:
+    """How much lower the Brier score of cross-validated probabilities is ``after``, with its 95% interval.
+
+    Classes count equally, and the interval counts units.
+    """
+    truth = codes[:, None] == np.arange(before.shape[1])
+    gains = ((before - truth) ** 2).sum(axis=1) - ((after - truth) ** 2).sum(axis=1)
+    weights = 1 / np.bincount(codes)[codes] / len(np.unique(codes))
+    gain = float(weights @ gains)
+    by_unit = np.bincount(np.unique(units, return_inverse=True)[1], weights * (gains - gain))
+    half = Z * float(np.sqrt(_INFLATION * (by_unit**2).sum()))
+    return gain, gain - half, gain + half
+
+
 def stability(counts: Ints, n_runs: int, n_genes: int) -> float:
     """Nogueira's (2018) index from how often each gene was selected: 1 if always the same, 0 if as by chance."""
     share = counts.sum() / n_runs / n_genes

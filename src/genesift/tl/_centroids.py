@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from scipy.special import softmax
 
 from .._base.errors import check_count
 from .._base.types import Column, Splitting
@@ -88,7 +89,8 @@ def shrunken_centroids(
     fitted = fit_model(model, study)
     last = final_step(fitted)
     rows = last.cv_samples_
-    cv_calls = study.outcome.take(rows).table(last.cv_proba_).set_axis(study.samples[rows])
+    calibrated = softmax(last.slope_ * np.log(np.maximum(last.cv_proba_, 1e-300)), axis=1)
+    cv_calls = study.outcome.take(rows).table(calibrated).set_axis(study.samples[rows])
     tables = {
         "genes": last.gene_table_,
         "path": last.path_,
@@ -105,7 +107,10 @@ def shrunken_centroids(
     unseen = in_outer_folds(model, study, outer_cv, n_jobs) if new is None else on_test(fitted, new)
     if unseen is not None:
         tables["calls"] = _without_close_calls(unseen.calls, min_gap)
-        summary |= unseen.figures | {"n_indeterminate": int(tables["calls"]["predicted"].isna().sum())}
+        tables |= {name: table for name, table in unseen.tables.items() if name == "reliability"}
+        summary |= unseen.figures | {
+            "n_indeterminate": int((tables["calls"]["predicted"].isna() & unseen.calls["predicted"].notna()).sum())
+        }
     if check_count("permutations", permutations, 0):
         tables["fdr"] = last.study_fdr(
             study.with_values(prepared(fitted, study.named, study.design)), permutations, n_jobs

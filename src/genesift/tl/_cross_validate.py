@@ -12,6 +12,8 @@ from .._base.types import Array, Column, Record, Splitting
 from ..classify.signature import SignatureClassifier
 from ..classify.stam import StAM
 from ..evaluation import final_step, on_folds
+from ..evaluation.added_value import added_value
+from ..evaluation.cohorts import MOST_COHORTS, on_cohorts
 from ..get._results import Result
 from ..io.ontology import load_gene_sets
 from ..study.accuracy import stability
@@ -87,6 +89,14 @@ def cross_validate(
         For a model without probabilities, those are the softmax of its decision values.
     ``confusion``
         Labels by calls, as the mean count in one repeat.
+    ``reliability``
+        How often calls of each confidence were right. The summary has ``brier`` and ``calibration_error``.
+    ``cohorts``, ``cohort_calls``
+        With a ``batch`` of up to 20 cohorts or sites: the accuracy in each when it is left out whole, and is called as
+        :func:`predict` calls another laboratory's data. The summary has the figures of all, as ``cohort_accuracy`` etc.
+    ``added_value``
+        With ``covariates``: the accuracy of the covariates alone, the genes alone and both. The summary has
+        ``genes_add``, which is true if the interval of ``brier_gain`` lies above 0.
     ``selection``
         ``frequency`` of each gene that was ever selected.
     ``error_curve``
@@ -116,6 +126,14 @@ def cross_validate(
     summary |= study.summary | {"n_folds": calls["fold"].nunique(), "n_repeats": n_repeats} | unseen.figures
     if sizes:
         tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | error_by_size(unseen, "cv"))
+    if batch is not None and 2 <= (cohorts := adata.obs[batch].iloc[study.rows]).nunique() <= MOST_COHORTS:
+        tables["cohorts"], elsewhere = on_cohorts(model, study, cohorts, n_jobs)
+        if elsewhere is not None:
+            tables["cohort_calls"] = elsewhere.calls.assign(cohort=cohorts.astype(str).to_numpy()[elsewhere.rows])
+            summary |= {f"cohort_{name}": value for name, value in elsewhere.figures.items() if name != "accuracy_from"}
+    if study.design.summary.get("covariates") and "brier" in unseen.figures:
+        tables["added_value"], figures = added_value(model, study, folds, unseen, n_jobs)
+        summary |= figures
     frequency = None
     if unseen.selections:
         tables["selection"], figures = _selection(unseen.selections, adata.n_vars)

@@ -6,16 +6,15 @@ import pandas as pd
 from anndata import AnnData
 from sklearn.base import BaseEstimator
 
-from .._base.errors import InputError, warn
-from .._base.types import FilePath
+from .._base.errors import InputError
+from .._base.types import Column, FilePath
 from ..evaluation import final_step, on_test
 from ..evaluation.arrival import Arrival
 from ..get._results import Result
 from ..io.models import load_model
 from ..study import Classes
-from ..transfer.placement import withheld_notice
 from ._inputs import column
-from ._subjects import new_study
+from ._subjects import new_study, with_subjects
 from ._symptoms import driver_table, node_table, stored_nodes
 from ._tool import tool
 
@@ -37,6 +36,7 @@ def predict(
     model: BaseEstimator | FilePath,
     *,
     groupby: str | None = None,
+    groups: Column = None,
     align: str = "auto",
     layer: str | None = None,
     key_added: str = "predict",
@@ -53,6 +53,8 @@ def predict(
         A fitted classifier or Pipeline, or the path of a saved one.
     groupby
         A column of ``obs`` with known labels, to score the calls against.
+    groups
+        The subject, which the intervals of that score count. By default it is sought, as in :func:`rank_genes`.
     align
         ``"auto"`` calls data that is like the training data as it is, or after a change of scale. Other data is
         aligned as a cohort, whatever its class mix; under 8 samples are called one by one, by pairs of genes.
@@ -87,9 +89,10 @@ def predict(
     if key_added == groupby:
         raise InputError(f"key_added is {key_added!r}, which would overwrite the labels. Choose another name.")
     study = new_study(adata, groupby, layer, Classes.of_model(last), model)
+    if groupby is not None:
+        column(adata.obs, groupby)
+        study = with_subjects(study, adata.obs, groupby, groups)
     unseen = on_test(model, study, align=align)
-    if notice := withheld_notice(unseen.calls["status"]):
-        warn(notice)
     calls = unseen.by_sample
     tables = {"calls": calls.drop(columns="label") if groupby is None else calls} | unseen.tables
     summary = {
@@ -98,11 +101,17 @@ def predict(
         "n_called": calls["predicted"].value_counts(sort=False).tolist(),
     } | unseen.figures
     if groupby is not None:
-        column(adata.obs, groupby)
         summary |= {"n_unlabelled": study.outcome.n_unlabelled}
     if hasattr(last, "predict_nodes"):
         assert unseen.arrival is not None
         tables |= _symptom_tables(unseen.arrival, adata.obs_names)
         summary["ontology_release"] = last.ontology_summary_["ontology_release"]
-    params = {"model": type(last).__name__, "path": path, "groupby": groupby, "align": align, "layer": layer}
+    params = {
+        "model": type(last).__name__,
+        "path": path,
+        "groupby": groupby,
+        "align": align,
+        "groups": study.design.summary.get("groups"),
+        "layer": layer,
+    }
     return Result(tables, params, summary, columns={"obs": {key_added: calls["predicted"].array.copy()}})

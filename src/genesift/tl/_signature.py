@@ -75,7 +75,7 @@ def fit_signature(
     if (new := independent_study(test, adata, study, model, params)) is not None:
         unseen = on_test(model, new, staged_calls)
         n_known = unseen.figures.get("n_unseen", 0)
-        figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": len(new) - n_known}
+        figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": len(new) - len(new.outcome.known)}
         tables |= {"test": unseen.by_sample} | {f"test_{name}": table for name, table in unseen.tables.items()}
         summary |= {f"test_{name}": value for name, value in figures.items()}
         if curve := error_by_size(unseen, "test"):

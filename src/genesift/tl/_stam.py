@@ -187,6 +187,7 @@ def stam(
     summary["p_value"] = last.roots_["p_value"].min()
     if unseen is not None:
         tables["calls"] = unseen.calls
+        tables |= {name: table for name, table in unseen.tables.items() if name == "reliability"}
         summary |= unseen.figures
     params |= last.get_params(deep=False) | {"ontology": repr(go), "gene_ids": source}
     params["outer_cv"] = outer_cv if new is None else None

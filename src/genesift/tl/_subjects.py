@@ -7,7 +7,7 @@ import pandas as pd
 from anndata import AnnData
 from sklearn.base import BaseEstimator
 
-from .._base.errors import listing, warn
+from .._base.errors import check_choice, listing, warn
 from .._base.log import logger
 from .._base.types import Bools, Column
 from ..evaluation.models import adjusted_columns
@@ -50,6 +50,27 @@ def new_study(
     }
     study = Study.of(values, outcome, Design().adjusted_for(None, adjusters), adata.obs_names)
     return replace(study, gene_table=adata.var)
+
+
+def with_subjects(new: Study[Given], obs: pd.DataFrame, groupby: str, groups: Column) -> Study[Given]:
+    """New samples with their subjects: those that it has, or given, or sought among the labelled samples."""
+    if groups is False:
+        return new
+    if groups is not None:
+        if isinstance(groups, str):
+            check_choice("sample column", groups, obs.columns)
+        subjects = subject_codes(obs[groups] if isinstance(groups, str) else groups, len(obs))[new.rows]
+        named = {"groups": groups if isinstance(groups, str) else "custom"}
+        new = replace(new, design=replace(new.design, subjects=subjects, summary=named))
+    if len(known := new.outcome.known) <= 3:
+        return new
+    others = obs.drop(columns=groupby).iloc[new.rows[known]] if new.design.subjects is None else None
+    found = with_relatives(new.take(known), others, for_folds=True).design
+    if found.subjects is None:
+        return new
+    subjects = np.arange(len(new)) + found.subjects.max() + 1
+    subjects[known] = found.subjects
+    return replace(new, design=replace(new.design, subjects=subjects, summary=found.summary))
 
 
 def _seen_before(training: Study[Outcome], test: Study[Outcome]) -> Bools:
@@ -95,7 +116,4 @@ def independent_study(
     if seen.any():
         warn(f"Left out of the test set, as training samples or from their subjects: {listing(new.samples[seen], 5)}.")
         new = new.take(np.flatnonzero(~seen))
-    if len(new) > 3 and len(new.outcome.known) == len(new):
-        others = test.obs.drop(columns=params["groupby"]).iloc[new.rows]
-        new = with_relatives(new, others if new.design.subjects is None else None, for_folds=True)
-    return new if len(new) else None
+    return with_subjects(new, test.obs, params["groupby"], None) if len(new) else None

@@ -45,9 +45,9 @@ def is_empty(X: Matrix) -> Bools:
     return empty
 
 
-def withheld_notice(status: pd.Series) -> str:
+def withheld_notice(status: Array) -> str:
     """A sentence on the samples that have no call, or nothing if all have one."""
-    reasons = status[status != CALLED].astype(str).value_counts()
+    reasons = pd.Series(status[status != CALLED], dtype=object).value_counts()
     listed = "; ".join(f"{reason} ({n:,})" for reason, n in reasons.items())
     return listed and f"No call is made for {reasons.sum():,} of the {len(status):,} samples: {listed}."
 

@@ -9,9 +9,10 @@ from .. import get
 from .._base.errors import InputError
 from .._base.log import logger
 from .._base.types import Column, Record
+from ..pp._combine import COHORT, COMBINED
 from ..selection import method_names
 from ..stats.layout import check_separable
-from ..tl._inputs import Names, study_of
+from ..tl._inputs import Names, listed, study_of
 from ..tl._preprocess import Preprocess, scale_of
 from ..tl._tool import result_target
 from . import ANALYSES
@@ -33,7 +34,7 @@ def run(
     covariates: Names = None,
     classes: Column = None,
     test: AnnData | None = None,
-    selector: str | Sequence[str] = "fusion",
+    selector: str | Sequence[str] | None = None,
     classifier: str = "plr",
     n_genes: int | str = "auto",
     folds: int = 10,
@@ -59,9 +60,10 @@ def run(
     Parameters
     ----------
     groupby, groups, batch, covariates, classes, test, preprocess, layer
-        As in :func:`genesift.tl.fit_signature`.
+        As in :func:`genesift.tl.fit_signature`. For studies joined by :func:`combine`, ``batch`` is by default the
+        cohort. ``test`` may come from another platform.
     selector, classifier, n_genes
-        The signature. ``selector`` also ranks the genes.
+        The signature. A ``selector`` also ranks the genes; by default ``"steady"`` selects, and ``"fusion"`` ranks.
     folds, repeats
         Cross-validation: by default 10 folds, 3 times (once above 500 samples). The centroids and the symptoms
         share the first repeat.
@@ -82,16 +84,22 @@ def run(
     >>> list(gs.get.results(adata))
     ['rank_genes', 'shrunken_centroids']
     """
+    combined = adata.uns.get(COMBINED) if isinstance(adata, AnnData) and COHORT in adata.obs else None
+    if combined and batch is None and groupby != COHORT and COHORT not in listed(covariates):
+        batch = COHORT
     study = study_of(adata, groupby, layer, False if groups is None else groups, batch, covariates, classes)
     outcome = study.outcome
     sizes = ", ".join(f"{name} ({n:,})" for name, n in zip(outcome.classes, outcome.counts, strict=True))
     logger.info("Classes in %r: %s", groupby, sizes)
     outcome.against_rest(positive)  # these refuse now what would stop a tool much later
+    ranker, selector = ("fusion", "steady") if selector is None else (selector, selector)
     method_names(selector)
     gene_sets = checked_gene_sets(adata, ontology, root, gene_ids)
 
     adata = result_target(adata, copy)
     flow = Workflow(adata, ANALYSES, only, settings, random_state=random_state, n_jobs=n_jobs)
+    if combined:
+        flow.remark(combined)
     if scaling := scale_of(preprocess, study).get("scaling"):
         flow.remark(scaling)
     design: Record = {
@@ -103,7 +111,7 @@ def run(
     }
     design |= {"layer": layer, "preprocess": preprocess}
     fitting = design | {"random_state": random_state}
-    ranking = fitting | {"methods": selector}
+    ranking = fitting | {"methods": ranker}
     signature: Record = {"selector": selector, "classifier": classifier, "n_genes": n_genes}
     judging: Record = {"test": test, "outer_cv": folds}
     biology: Record = {"root": root, "gene_ids": gene_ids}

@@ -6,10 +6,10 @@ from ..._base.types import Record
 from ..answer_classes import Estimate
 from ..blocks import Block, Section, Text, table
 from ..results import Result, section_of
-from ..words import count, interval, joined, percent
+from ..transfer_words import added_words
+from ..words import count, interval, percent
 from .shared import (
     GENE,
-    SELECTORS,
     by_class,
     judged,
     plot,
@@ -46,10 +46,7 @@ def accuracy(found: list[Estimate]) -> Section:
 
 
 def _signature(p: Record, s: Record) -> str:
-    from ...classify.signature import FUSION_WEIGHTS
-
-    weights = joined(f"{SELECTORS[name]} {weight:g} times" for name, weight in FUSION_WEIGHTS.items())
-    selector = selectors(p["selector"], s) + f" (counting {weights})" * (p["selector"] == "fusion")
+    selector = selectors(p["selector"], s)
     size = ", a number chosen by inner cross-validation," * (p["n_genes"] == "auto")
     test = f" It was applied to {count(s['test_n_samples'], 'independent sample')}." if "test_n_samples" in s else ""
     return (
@@ -91,6 +88,28 @@ def _validation(p: Record, s: Record) -> str:
     )
 
 
+def _cohorts(result: Result) -> list[Block]:
+    if not result.has("cohorts"):
+        return []
+    about = (
+        f"Each {result.params['batch']} was also left out whole, and called as another laboratory's data by a model "
+        "of the others. That is the better guide to how the model will do elsewhere."
+    )
+    headings = {"cohort": "Left out", "n_samples": "Samples", "balanced_accuracy": "Balanced accuracy, %"}
+    headings |= {"auc": "AUC", "alignment": "Alignment", "n_without_call": "Without a call"}
+    cohorts = result.table("cohorts")
+    headings |= {"skipped": "Why it was skipped"} if (cohorts["skipped"] != "").any() else {}
+    return [Text(about), table(cohorts, "Accuracy in each cohort when it is left out", headings)]
+
+
+def _added(result: Result) -> list[Block]:
+    if not result.has("added_value"):
+        return []
+    headings = {"predictors": "Predictors", "balanced_accuracy": "Balanced accuracy, %", "auc": "AUC"}
+    caption = "The covariates alone, the genes alone and both, on the same folds"
+    return [Text(added_words(result)), table(result.table("added_value"), caption, headings | {"brier": "Brier score"})]
+
+
 @section_of("cross_validate", "classes", _validation, model="the signature")
 def cross_validation(result: Result) -> Section:
     summary, groups = result.summary, result.params.get("groups")
@@ -99,7 +118,7 @@ def cross_validation(result: Result) -> Section:
         "was called by a model built, from the choice of genes onwards, on the other folds alone."
     )
     about += f" Samples that share their {groups} stayed in one fold." if groups else ""
-    blocks = [Text(about), *unseen_calls(result, "calls", "cross-validation")]
+    blocks = [Text(about), *unseen_calls(result, "calls", "cross-validation"), *_cohorts(result), *_added(result)]
     if result.has("error_curve"):
         blocks.append(plot(result, "error_curve", _CURVE))
     if result.has("selection"):

@@ -2,13 +2,14 @@
 
 from ..blocks import Section, table
 from ..results import Result, section_of
+from ..transfer_words import how_called
 from .shared import unseen_calls
 
 
 @section_of(
     "predict",
     "classes",
-    lambda p, s: "New samples were classified with a fitted model, with genes matched by name.",
+    lambda p, s: f"New samples were classified with a fitted model. {how_called(s)}".strip(),
     model="the saved model",
 )
 def predictions(result: Result) -> Section:

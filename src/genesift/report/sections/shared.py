@@ -7,8 +7,9 @@ import pandas as pd
 from ... import pl
 from ..._base.types import Record
 from ...pl._values import symbols
-from ..blocks import Block, picture, table
+from ..blocks import Block, Text, picture, table
 from ..results import Result
+from ..transfer_words import how_called
 from ..words import joined
 
 GENE = {"gene": "Gene", "symbol": "Symbol"}
@@ -27,6 +28,7 @@ SELECTORS = {
     "srss": "correlation with the class and the eigengenes (SRSS)",
     "pearson": "Pearson correlation",
     "moderated_t": "the moderated t-statistic",
+    "steady": "the difference between classes over the SD within them plus half the median SD",
 }
 
 
@@ -52,6 +54,8 @@ def call_table(calls: pd.DataFrame, caption: str, folded: bool = True) -> Block:
         right = calls["label"].astype(object) == calls["predicted"].astype(object)
         calls = calls.assign(right=right.map({True: "yes", False: "no"}).where(calls["label"].notna()))
         calls = calls.sort_values("right", kind="stable")
+    if "status" in calls and (calls["status"] != "ok").any():
+        headings["status"] = "Status"
     if "repeat" in calls:
         calls = calls.assign(repeat=calls["repeat"] + 1)
     probabilities = {name: f"P({name[2:]}), %" for name in calls.columns if name.startswith("p_")}
@@ -63,12 +67,17 @@ def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
     if not result.has(name):
         return []
     calls = result.table(name)
-    n_known = calls["label"].nunique() if "label" in calls else 0
-    scored, blocks = any(column.startswith("p_") for column in calls.columns), []
+    made = calls[calls["status"] == "ok"] if "status" in calls else calls
+    n_known = made["label"].nunique() if "label" in calls else 0
+    scored = len(made) > 0 and any(column.startswith("p_") for column in calls.columns)
+    blocks: list[Block] = [Text(how)] if (how := how_called(result.summary)) else []
     if n_known:
         blocks.append(plot(result, "confusion", f"True classes against the calls in {source}."))
     if n_known > 1 and scored and result.kind not in ("shrunken_centroids", "stam"):
         blocks.append(plot(result, "roc", f"The ROC curve in {source}. The dotted line is guessing."))
+    if result.has("reliability") or result.has(f"{name}_reliability"):
+        caption = f"How often calls in {source} were right, against how sure they were. Below the line is too sure."
+        blocks.append(plot(result, "calibration", caption))
     if scored:
         blocks.append(plot(result, "class_probabilities", f"Each sample's class probabilities in {source}."))
     return [*blocks, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
