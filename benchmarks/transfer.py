@@ -1,4 +1,4 @@
-"""Calls in another laboratory, beside ComBat with pamr: ``python -m benchmarks.transfer [--no-peer] [MODEL ...]``."""
+"""Calls in another laboratory, beside ComBat with pamr: ``python -m benchmarks.transfer [MODEL ...]``."""
 
 import argparse
 import json
@@ -28,8 +28,7 @@ FAMILIES = {
 CELL_LINES = "huangArrayRMAnoBatchCommon_eset", "pickrellCountsArgonneCQNcommon_eset"
 DISEASES = ["breast", "tb", "bladder"]
 MODELS = {"signature": "fit_signature", "centroids": "shrunken_centroids", "StAM": "stam"}
-PEER = "ComBat and pamr"
-N_DRAWS = 3
+PEER = "ComBat+pamr"
 
 
 def _labelled(adata: AnnData, label: str) -> AnnData:
@@ -51,14 +50,13 @@ def families() -> dict[str, list[AnnData]]:
     return found
 
 
-def cohorts(codes: np.ndarray) -> list[tuple[str, np.ndarray]]:
+def cohorts(codes: np.ndarray, seed: int) -> list[tuple[str, np.ndarray]]:
     """The whole cohort; and for each class, all of it with a ninth as many of the others, and with none."""
-    rng, found = np.random.default_rng(0), [("whole cohort", np.arange(len(codes)))]
+    rng, found = np.random.default_rng(seed), [("whole cohort", np.arange(len(codes)))]
     for k in np.unique(codes):
         own, others = np.flatnonzero(codes == k), np.flatnonzero(codes != k)
         few = max(round(len(own) / 9), 1)
-        found += [("nine to one", np.append(own, rng.permutation(others)[:few])) for _ in range(N_DRAWS)]
-        found.append(("one class", own))
+        found += [("nine to one", np.append(own, rng.permutation(others)[:few])), ("one class", own)]
     return found
 
 
@@ -72,7 +70,7 @@ def saved_model(tool: str, train: AnnData) -> object:
     """A model that has been through a file, and has seen nothing of any target."""
     train = train.copy()
     options = {} if tool == "fit_signature" else {"outer_cv": None}
-    getattr(gs.tl, tool)(train, "label", preprocess=gs.pp.AutoScale(), **options)
+    getattr(gs.tl, tool)(train, "label", **options)
     with tempfile.TemporaryDirectory() as folder:
         gs.save_model(gs.get.model(train, tool), Path(folder, "model"))
         return gs.load_model(Path(folder, "model"))
@@ -82,9 +80,9 @@ def calls(model: object, new: AnnData) -> pd.DataFrame:
     return gs.get.table(gs.tl.predict(new, model, copy=True), "predict")
 
 
-def ours(model: object, new: AnnData, all_alone: bool) -> Iterator[tuple[str, float]]:
+def ours(model: object, new: AnnData, seed: int, all_alone: bool) -> Iterator[tuple[str, float]]:
     codes = new.obs["label"].cat.codes.to_numpy()
-    for task, rows in cohorts(codes):
+    for task, rows in cohorts(codes, seed):
         table = calls(model, new[rows])
         yield task, score(task, codes[rows], table["predicted"].cat.codes.to_numpy())
         if task == "whole cohort":
@@ -112,10 +110,10 @@ def by_entrez(adata: AnnData) -> pd.DataFrame:
     return values.mask(values.isna(), values.mean(), axis=1)
 
 
-def peer(train: AnnData, new: AnnData) -> Iterator[tuple[str, float]]:
+def peer(train: AnnData, new: AnnData, seed: int) -> Iterator[tuple[str, float]]:
     known, unknown = by_entrez(train).align(by_entrez(new), "inner", axis=1)
     codes = new.obs["label"].cat.codes.to_numpy()
-    tasks = cohorts(codes)
+    tasks = [(task, rows) for task, rows in cohorts(codes, seed) if task != "one class"]
     job = {"y": train.obs["label"].cat.codes.tolist(), "n_genes": known.shape[1]}
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -140,24 +138,27 @@ def lost_calls(studies: dict[str, AnnData]) -> pd.Series:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"any of {', '.join(MODELS)}; default: all")
-    parser.add_argument("--no-peer", action="store_true", help="leave R out")
+    parser.add_argument("models", nargs="*", metavar="MODEL", help=f"any of {', '.join(MODELS)}, {PEER}; default: all")
     parser.add_argument("--alone", action="store_true", help="one file for each lone sample, not align='sample'")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    rows, data = [], families()
+    rows, data, chosen = [], families(), options.models or [*MODELS, PEER]
     for family, studies in data.items():
-        for name in options.models or MODELS:
-            models = [saved_model(MODELS[name], train) for train in studies]
-            for one, other in permutations(range(len(studies)), 2):
-                rows += [(name, family, *found) for found in ours(models[one], studies[other], options.alone)]
-        for train, new in () if options.no_peer else permutations(studies, 2):
-            rows += [(PEER, family, *found) for found in peer(train, new)]
+        for name in chosen:
+            models = [saved_model(MODELS[name], train) for train in studies] if name in MODELS else None
+            for seed, (one, other) in enumerate(permutations(range(len(studies)), 2)):
+                if models is None:
+                    scores = peer(studies[one], studies[other], seed)
+                else:
+                    scores = ours(models[one], studies[other], seed, options.alone)
+                rows += [(name, family, *found) for found in scores]
     table = pd.DataFrame(rows, columns=["model", "family", "task", "score"])
     for task, part in table.groupby("task", sort=False):
         wide = part.pivot_table("score", "model", "family", sort=False)
         wide.insert(len(DISEASES), "mean of the three", wide[DISEASES].mean(axis=1))
         print(f"\n### {task[0].upper()}{task[1:]}\n\n{markdown(wide.map('{:.3f}'.format))}")
+    if "signature" not in chosen:
+        return
     ordinary = {f"{family} {n}": adata for family in data for n, adata in enumerate(data[family], 1)}
     lost = lost_calls(all_studies() | ordinary)
     print(f"\nHeld-out samples without a call, in {len(lost)} studies: {lost.mean():.1%}", end=" ")

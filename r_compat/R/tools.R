@@ -21,6 +21,14 @@ run_study <- function(x, groupby, ...) {
   })
 }
 
+combine_studies <- function(studies, class = NULL) {
+  labels <- names(studies)
+  if (!is.list(studies) || is.null(labels) || !all(nzchar(labels)) || anyDuplicated(labels)) {
+    stop("Give a list of studies, each with a name of its own, as in list(first = x, second = y).", call. = FALSE)
+  }
+  request("combine_studies", studies = unname(Map(study, studies, labels)), names = labels, r_class = class)$study
+}
+
 rank_genes <- function(x, groupby, methods = "fusion", ...) {
   run_tool(x, tool = "rank_genes", groupby = groupby, methods = methods, ...)
 }

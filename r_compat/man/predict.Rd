@@ -4,7 +4,8 @@
 \alias{load_model}
 \title{Call New Samples, and Keep Models}
 \description{
-  Apply a model to new samples, matching genes by name. Model files are the same for R, Python and the command line;
+  Apply a model to new samples, which may come from another platform: genes are matched by name or id, and the
+  values are aligned as they need. Model files are the same for R, Python and the command line;
   loading one runs no code from it. A result also survives \code{saveRDS}.
 }
 \usage{
@@ -15,12 +16,14 @@ load_model(path)
 \arguments{
   \item{object, model}{A result of \code{\link{fit_signature}}, \code{shrunken_centroids}, \code{stam} or
     \code{load_model}.}
-  \item{newdata}{A study that has the model's genes.}
-  \item{\dots}{\code{groupby}, to score the calls against known labels, and \code{assay}.}
+  \item{newdata}{A study. For another platform, it needs gene symbols, Entrez or Ensembl ids.}
+  \item{\dots}{\code{groupby}, to score the calls against known labels; \code{groups}; \code{assay}; and \code{align}:
+    \code{"auto"}, \code{"none"}, \code{"cohort"}, or \code{"sample"} so that no call depends on the other samples.}
   \item{path}{A file name.}
 }
 \value{
-  \code{predict} gives a data frame with \code{sample}, \code{predicted} and each class's probability.
+  \code{predict} gives a data frame with \code{sample}, \code{predicted}, each class's probability,
+  \code{status} and \code{alignment}. A sample whose status is not \code{"ok"} has no call.
   \code{load_model} gives a model, and \code{save_model} the path.
 }
 \examples{

@@ -96,6 +96,16 @@ stopifnot(
   close_to(Biobase::fData(back)[earlier$gene, "rank_genes_rank"], 1:200)
 )
 
+# Another laboratory's data is called, and studies are joined by gene.
+elsewhere <- x + 3 * seq_len(nrow(x)) %% 5
+aligned <- predict(fit_signature(x, status), elsewhere, align = "cohort")
+joined <- combine_studies(list(here = set, there = elsewhere[1:150, ]), class = "ExpressionSet")
+stopifnot(
+  all(aligned$alignment == "cohort"), mean(aligned$predicted == status) > 0.9,
+  all(dim(joined) == c(150, 80)), identical(levels(joined$cohort), c("here", "there")),
+  grepl("name of its own", message_of(combine_studies(list(x, x))))
+)
+
 # Bad input names its cause, and the next call works.
 stopifnot(
   grepl("Did you mean 'status'", message_of(rank_genes(set, "Status"))),

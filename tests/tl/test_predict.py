@@ -80,8 +80,8 @@ def test_errors_change_nothing():
     model, new = fit(gs.SignatureClassifier("ttest", n_genes=3)), study(1)
     raw = AnnData(2**new.X, var=new.var)
     for adata, given, options, message in [
-        (new[:, 2:].copy(), model, {}, "2 of the 3 genes.*missing.*'g[01]', 'g[01]'"),
-        (raw, model, {}, "looks raw"),
+        (new[:, 3:].copy(), model, {}, "a call needs 15%. Missing are 'g0', 'g1', 'g2'"),
+        (raw, fit(make_pipeline(gs.pp.Impute(), LogisticRegression())), {}, "looks raw"),
         (new, gs.ShrunkenCentroids(), {}, "Call fit first"),
         (new, fit(gs.GeneSelector("ttest")), {}, "model is a GeneSelector"),
         (new, "absent.genesift", {}, "Cannot open the model absent.genesift"),

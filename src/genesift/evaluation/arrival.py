@@ -71,8 +71,9 @@ def _lined_up(fitted: BaseEstimator, reference: Reference, X: Matrix, ids: GeneI
 
 
 def _by_gene(trained: GeneIds, X: Matrix, ids: GeneIds) -> View:
-    """A column without any value counts as absent."""
-    return View(X, match(trained, ids).without(class_moments(X).count[0] == 0))
+    """A column without any value counts as absent, unless it is the samples that are empty."""
+    blank = class_moments(X).count[0] == 0
+    return View(X, match(trained, ids).without(blank & ~blank.all()))
 
 
 def _through_steps(fitted: BaseEstimator, X: Matrix, design: Design) -> Matrix | None:

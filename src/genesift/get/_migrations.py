@@ -21,4 +21,7 @@ def from_version_1(key: str, entry: Mapping[str, Record]) -> Record:
     if str(entry["kind"]) in ("shrunken_centroids", "stam") and "calls" in tables:
         tables["calls"] = _placed(tables["calls"])
     columns = {slot: [key + ending for ending in _ENDINGS] for slot in ("obs", "var", "obsm", "varm")}
-    return {**entry, "tables": tables, "columns": columns}
+    params = dict(entry["params"])
+    if str(entry["kind"]) == "fit_signature" and str(params.get("selector")) == "fusion":
+        params["fusion_weights"] = "SVM recursive feature elimination 4 times and ReliefF 3 times"
+    return {**entry, "tables": tables, "columns": columns, "params": params}

@@ -49,8 +49,7 @@ def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.Dat
     weights = 1 / (centres.sd + np.float32(2 * typical_sd))
     x += their_mean[:, None] - profiles[nearest]
     x *= marks * weights
-    noise = marks @ (centres.sd * weights) * share + 1e-30
-    x /= noise[:, None]
+    x /= (marks @ (centres.sd * weights) * share + 1e-30)[:, None]
     misfit, n_tail = np.log(np.abs(x).sum(axis=1) * share + 1e-6), int(np.ceil(_TAIL * x.shape[1]))
     ordered = np.sort(x, axis=1)
     tails = np.abs(ordered[:, :n_tail].mean(axis=1) * ordered[:, -n_tail:].mean(axis=1))
@@ -58,6 +57,7 @@ def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.Dat
         "n_genes": seen.sum(axis=1),
         "mean": mean,
         "sd": np.sqrt(variance),
+        "noise": marks @ centres.sd * share,
         "level": mean - their_mean - origin,
         "spread": np.log((variance + 1e-30) / (expected + 1e-30)) / 2,
         "correlation": correlation[rows, nearest],
@@ -100,18 +100,22 @@ class Likeness:
         n_sds = -stdtrit(max(self.n_samples - 1, 2), ndtr(-n_sds))
         return n_sds * np.hypot(self.scatter[name], noise) * np.sqrt(1 / n_averaged + 1 / self.n_samples)
 
-    def rescaling(self, measures: pd.DataFrame, n_averaged: int = 1) -> tuple[Floats, Floats]:
+    def rescaling(self, measures: pd.DataFrame, share: float, n_averaged: int = 1) -> tuple[Floats, Floats]:
         """Each row's factor and shift to the training scale: exactly 1 and 0 unless it is plainly on another.
 
-        A row may hold the medians of ``n_averaged`` samples, which show a smaller difference.
+        A row may hold the medians of ``n_averaged`` samples, which show a smaller difference. ``share`` is how much
+        of the panel the data has. A small part may be a signature's genes, which move together with the outcome.
         """
         few = 1 / np.sqrt(np.maximum(measures["n_genes"].to_numpy(), 1))
         level, spread = (measures[name].to_numpy() - self.usual[name] for name in ("level", "spread"))
         n_sds, slack = (4.0, 1.0) if n_averaged == 1 else (3.5, 0.5)
         blur = np.sqrt(max(1 - self.usual["correlation"] ** 2, 0)) * few
-        stretched = np.abs(spread) > np.maximum(self._limit("spread", n_sds, blur, n_averaged), 0.2 * slack)
+        least_spread, least_level = 0.2 * slack, 0.5 * slack * self.typical_sd
+        if share < 0.5:
+            least_spread, least_level = 0.3, measures["noise"].to_numpy()
+        stretched = np.abs(spread) > np.maximum(self._limit("spread", n_sds, blur, n_averaged), least_spread)
         limit = self._limit("level", n_sds, self.typical_sd * few, n_averaged)
-        moved = stretched | (np.abs(level) > np.maximum(limit, 0.5 * slack * self.typical_sd))
+        moved = stretched | (np.abs(level) > np.maximum(limit, least_level))
         factor = np.exp(-np.where(stretched, spread, 0))
         return factor, np.where(moved, measures["mean"].to_numpy() * (1 - factor) - level, 0)
 

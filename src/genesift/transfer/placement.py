@@ -126,11 +126,9 @@ def _aligned(values: Floats, cohort: Bools, centres: Centres, shares: Floats) ->
     return np.where(np.isnan(values), centres.mean.mean(axis=0), target + (values - moments.mean[0]) * factor)
 
 
-def _compare(
-    reference: Reference, view: View, panel: Ints, placement: Placement, centres: Centres | None = None
-) -> tuple[pd.DataFrame, Floats]:
+def _compare(reference: Reference, view: View, panel: Ints, placement: Placement) -> tuple[pd.DataFrame, Floats]:
     """Each sample's measures after its present rescaling, and the mean residuals of those still to be called."""
-    centres = centres or reference.centres.take(panel)
+    centres = reference.centres.take(panel)
     parts, total = [], np.zeros(len(panel))
     for rows, values in view.match.blocks(view.X, panel):
         if placement.shift[rows].any():
@@ -152,7 +150,7 @@ def drifted(reference: Reference, view: View) -> Bools:
     if len(panel) < FEWEST_GENES:
         return np.zeros(view.X.shape[0], bool)
     measures = _compare(reference, view, panel, Placement.as_it_is(view.X.shape[0]))[0]
-    wrong = (likeness.rescaling(measures)[1] != 0) | likeness.far(measures)
+    wrong = (likeness.rescaling(measures, view.match.found[likeness.panel].mean())[1] != 0) | likeness.far(measures)
     return (measures["n_genes"] == 0).to_numpy() | (wrong & (measures["n_genes"] >= FEWEST_GENES).to_numpy())
 
 
@@ -172,14 +170,14 @@ def _foreign(reference: Reference, home: View, placement: Placement, together: b
         return np.full(len(placement.status), home.match.by == "gene")
     measures, residuals = _compare(reference, home, panel, placement)
     placement.withhold(scrambled(measures, likeness.usual), SCRAMBLED)
-    n_called = int(placement.called.sum())
+    n_called, share = int(placement.called.sum()), len(panel) / len(likeness.panel)
     together &= n_called >= FEWEST_IN_COHORT
     if together:
         typical = measures[placement.called].median().to_frame().T
-        placement.depends_on_others = _rescale(placement, *likeness.rescaling(typical, n_called))
+        placement.depends_on_others = _rescale(placement, *likeness.rescaling(typical, share, n_called))
         if placement.depends_on_others:
             measures, residuals = _compare(reference, home, panel, placement)
-    if _rescale(placement, *likeness.rescaling(measures)):
+    if _rescale(placement, *likeness.rescaling(measures, share)):
         measures, residuals = _compare(reference, home, panel, placement)
     far, odd = likeness.far(measures), likeness.odd(measures)
     if together:
@@ -255,6 +253,6 @@ def place(
     if align in ("auto", "sample") and home.match.found.any():
         foreign |= _foreign(reference, home, placement, together, same_platform)
     placement.withhold(~foreign & (_measured_share(home, own_genes) < RESERVE_COVERAGE), SPARSE)
-    if foreign.any():
+    if (foreign & placement.called).any() or coverage < OWN_COVERAGE:
         _call_by_reserve(reference, away, placement, foreign, together)
     return placement

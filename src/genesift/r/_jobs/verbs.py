@@ -172,6 +172,15 @@ def read_study(folder: Path, path: str, r_class: str | None, options: Record) ->
     return {}
 
 
+def combine_studies(folder: Path, studies: list[AnnData], names: Column, r_class: str | None) -> Record:
+    """Leave the combined study in ``study.rds``."""
+    from ...pp._combine import combine
+
+    combined = combine(dict(zip(as_series(names), studies, strict=True)))
+    io.write(combined, folder / "study.rds", r_class=r_class)
+    return {}
+
+
 def save_model(folder: Path, model: Path, path: str) -> Record:
     """Write a model that R holds to the user's file."""
     from ...io import models
@@ -189,5 +198,6 @@ def load_model(folder: Path, path: str) -> Record:
 
 
 VERBS: dict[str, Callable[..., Record]] = {
-    verb.__name__: verb for verb in (run_tool, run_study, write_report, write_study, read_study, save_model, load_model)
+    verb.__name__: verb
+    for verb in (run_tool, run_study, write_report, write_study, read_study, combine_studies, save_model, load_model)
 }

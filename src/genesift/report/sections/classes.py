@@ -46,7 +46,7 @@ def accuracy(found: list[Estimate]) -> Section:
 
 
 def _signature(p: Record, s: Record) -> str:
-    selector = selectors(p["selector"], s)
+    selector = selectors(p["selector"], s) + (f" (counting {p['fusion_weights']})" if "fusion_weights" in p else "")
     size = ", a number chosen by inner cross-validation," * (p["n_genes"] == "auto")
     test = f" It was applied to {count(s['test_n_samples'], 'independent sample')}." if "test_n_samples" in s else ""
     return (
