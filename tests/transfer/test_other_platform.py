@@ -65,6 +65,13 @@ def test_a_scrambled_sample_in_a_foreign_cohort_has_no_call(laboratory, signatur
         assert called(new, signature)[0]["status"].iloc[5] == "genes do not match their ids"
 
 
+def test_a_cohort_whose_ids_are_shifted_by_a_row_has_no_calls(laboratory, signature, called):
+    new = laboratory(lab=1)
+    new.X = np.roll(new.X, 1, axis=1)
+    with pytest.warns(gs.GenesiftWarning, match="40 of the 40 samples: genes do not match their ids"):
+        called(new, signature, groupby="kind")
+
+
 def test_probes_symbols_entrez_and_versioned_ensembl_ids_meet():
     genes = bundled_human_go().genes
     ensembl, owners = genes.ids["ensembl"]

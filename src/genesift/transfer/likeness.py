@@ -144,6 +144,6 @@ def scrambled(measures: pd.DataFrame, usual: Mapping[str, float]) -> Bools:
     """Whether samples' values are unrelated to their genes' usual levels. Ratios and centred values have no levels."""
     if usual["correlation"] < 0.7 or usual["mean"] < usual["sd"] / 2:
         return np.zeros(len(measures), bool)
-    by_chance = 3 / np.sqrt(np.maximum(measures["n_genes"].to_numpy(), 1))
+    by_chance = 2 / np.sqrt(np.maximum(measures["n_genes"].to_numpy(), 1))
     unrelated = measures["correlation"].to_numpy() < np.clip(by_chance, 0.05, usual["correlation"] / 2)
     return unrelated & (measures["mean"] > measures["sd"] / 2).to_numpy()

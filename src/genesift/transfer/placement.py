@@ -169,7 +169,13 @@ def _foreign(reference: Reference, home: View, placement: Placement, together: b
     if len(panel) < FEWEST_GENES:
         return np.full(len(placement.status), home.match.by == "gene")
     measures, residuals = _compare(reference, home, panel, placement)
-    placement.withhold(scrambled(measures, likeness.usual), SCRAMBLED)
+    unrelated = scrambled(measures, likeness.usual)
+    if together and placement.called.sum() >= FEWEST_IN_COHORT:
+        # A platform whose levels follow the training levels only faintly is judged as a whole.
+        typical = measures[placement.called].median().to_frame().T
+        if typical["correlation"].item() < likeness.usual["correlation"] / 2:
+            unrelated[:] = scrambled(typical, likeness.usual).item()
+    placement.withhold(unrelated, SCRAMBLED)
     n_called, share = int(placement.called.sum()), len(panel) / len(likeness.panel)
     together &= n_called >= FEWEST_IN_COHORT
     if together:

@@ -23,11 +23,11 @@ _N_PAIRED, _N_SCORED = 100, 50
 _MOST_SAMPLES, _N_TYPICAL = 300, 1000
 #: The cohorts that are weighed: each share of the class, with each distance between the classes in SDs.
 _SHARES = np.array([1e-4, *np.linspace(0.025, 0.975, 20), 1 - 1e-4])[:, None]
-_DISTANCES = np.array([1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 10.0])
+_DISTANCES = np.array([1.0, 1.5, 2.0, 3.0, 4.0, 6.0])
 #: Scores are not quite normal, so the shape of a large cohort counts as that of this many samples.
 _SHAPE_SAMPLES = 30
-#: The share of the distance between the classes that is left, at least, on another platform.
-_LEAST_GAP = 0.15
+#: Scores whose SD is below this share of the gap between the training classes are of one class, and have no cut.
+_LEAST_SD = 1 / 9
 #: The log odds of a class between the two classes' mean votes, where the genes separate them well.
 _VOTE_SLOPE = 5.0
 #: Reads samples x the given training genes.
@@ -95,12 +95,11 @@ def _standardised(scores: Floats) -> Floats:
     return (scores - scores.mean()) / (scores.std() + 1e-12)
 
 
-def _cut(scores: Floats, votes: Floats, bias: float, ratio: float, gap: float) -> tuple[float, float, float]:
+def _cut(scores: Floats, votes: Floats, bias: float, ratio: float) -> tuple[float, float, float]:
     """Posterior means for standardised scores: the point midway between the classes, the class's share, the distance.
 
     The scores are a mixture of two normals whose SDs have the ``ratio`` seen in training. The mean vote says where the
-    midpoint is, with a heavy-tailed error. All shares are equally likely beforehand. The classes are no closer than a
-    small part of their ``gap`` in training, so that scores which hardly vary are taken for those of one class.
+    midpoint is, with a heavy-tailed error. All shares are equally likely beforehand.
     """
     own_sd, rest_sd = 2 * ratio / (1 + ratio), 2 / (1 + ratio)
     unit = 1 / np.sqrt(_SHARES * own_sd**2 + (1 - _SHARES) * (rest_sd**2 + _SHARES * _DISTANCES**2))
@@ -111,8 +110,7 @@ def _cut(scores: Floats, votes: Floats, bias: float, ratio: float, gap: float) -
     shape = np.logaddexp(as_rest, as_own).mean(axis=0) * min(len(z), _SHAPE_SAMPLES)
     middle = (rest_mean + own_mean) / 2
     surprise = (middle * votes.std() + votes.mean()) / (bias + 1e-3)
-    shortfall = np.minimum(np.log((own_mean - rest_mean) / (_LEAST_GAP * gap + 1e-9)), 0)
-    log_posterior = shape - np.log1p(surprise**2) - (shortfall / 0.3) ** 2 / 2
+    log_posterior = shape - np.log1p(surprise**2)
     posterior = np.exp(log_posterior - log_posterior.max())
     posterior /= posterior.sum()
     return float((posterior * middle).sum()), float((posterior * _SHARES).sum()), float((posterior * _DISTANCES).sum())
@@ -181,15 +179,14 @@ class Reserve:
             values = known[:, np.searchsorted(genes, contrast.genes)]
             votes, bias = contrast.votes(values)
             trust = self.distances[k] + 1e-3  # without signal in training the odds are even, but keep their order
-            if as_cohort:
-                scores = contrast.scores(values)
-                gap = unit * np.ptp(contrast.scores(np.array([contrast.own, contrast.rest]))) / (scores.std() + 1e-12)
+            scores, gap = contrast.scores(values), np.ptp(contrast.scores(np.array([contrast.own, contrast.rest])))
+            if as_cohort and scores.std() > _LEAST_SD * gap * unit:
                 scores = _standardised(_standardised(scores) + _standardised(votes))
-                middle, shares[k], distance = _cut(scores, votes, bias, self.ratios[k], gap)
+                middle, shares[k], distance = _cut(scores, votes, bias, self.ratios[k])
                 within_sd = 1 / np.sqrt(1 + shares[k] * (1 - shares[k]) * distance**2)
                 odds[:, k] = (scores - middle) / within_sd * min(distance, trust) / 2
             else:
-                odds[:, k] = votes * min(_VOTE_SLOPE, 2 * trust)
+                odds[:, k], shares[k] = votes * min(_VOTE_SLOPE, 2 * trust), np.clip(np.mean(votes > 0), 1e-4, 1 - 1e-4)
         if n_classes == 2:
             shares[0] = 1 - shares[1]
         return odds, shares / shares.sum()
