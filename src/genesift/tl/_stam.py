@@ -166,9 +166,8 @@ def stam(
 
     accuracy, labels = _accuracy(last, nodes, unseen), pd.Categorical.from_codes(codes, study.outcome.classes)
     table = pd.DataFrame(probabilities, names, nodes, copy=False)
-    strata = stratify(
-        table, last.symptoms_, np.where(readable, labels.to_numpy(object), None), last.roots_["positive"].to_numpy()
-    )
+    shown = pd.Series(labels).where(readable).to_numpy(object)
+    strata = stratify(table, last.symptoms_, shown, last.roots_["positive"].to_numpy())
     samples = pd.DataFrame({"label": labels, "source": origin, "stratum": 0}, names)
     samples.iloc[strata.pop("row").to_numpy(), 2] = strata["stratum"].to_numpy()
     tables = {

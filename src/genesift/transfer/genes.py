@@ -93,7 +93,7 @@ def positions(among: Array, wanted: Array) -> Ints:
 
 def _as_numbers(ours: Array, theirs: Array) -> tuple[Ints, Ints]:
     both = np.concatenate([ours, theirs])
-    numbers = pd.factorize(np.where(both == "", None, both))[0]
+    numbers = np.where(both == "", -1, pd.factorize(both)[0])
     return numbers[: len(ours)], numbers[len(ours) :]
 
 

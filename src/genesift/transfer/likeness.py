@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
-from .._base.types import Bools, Floats, Ints
+from .._base.types import Array, Bools, Floats, Ints
 from ..study.folds import subsample
 from ..study.matrix import take_columns, take_rows, to_dense
 from .centres import Centres, Folded
@@ -24,7 +24,7 @@ def spread_evenly(genes: Ints, most: int) -> Ints:
     return genes if len(genes) <= most else genes[np.linspace(0, len(genes) - 1, most).astype(np.int64)]
 
 
-def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.DataFrame, Floats]:
+def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.DataFrame, Array]:
     """Compare each sample with the centre that it correlates with best. Also give the residuals, in units of noise.
 
     ``level`` is the difference of their means and ``spread`` the log ratio of their SDs. ``misfit`` is the log of the
@@ -92,8 +92,8 @@ class Likeness:
         found = pd.concat(measure(values[own], rest.take(panel), typical)[0] for rest, own in folded.held_out(rows))
         usual = np.median(found, axis=0)
         scatter = 1.4826 * np.median(np.abs(found.to_numpy() - usual), axis=0)
-        usual, scatter = (dict(zip(found, part.tolist(), strict=True)) for part in (usual, scatter))
-        return cls(panel, typical, usual, scatter, len(rows))
+        usual_of, scatter_of = (dict(zip(found, part.tolist(), strict=True)) for part in (usual, scatter))
+        return cls(panel, typical, usual_of, scatter_of, len(rows))
 
     def _limit(self, name: str, n_sds: float, noise: Floats | float = 0.0, n_averaged: int = 1) -> Floats:
         """How far a measure may stray. ``noise`` is what using few genes adds; few training samples widen it too."""
