@@ -41,7 +41,9 @@ def test_held_out_probabilities_follow_the_definition(seed, k, threshold, as_spa
     for fold in range(3):
         held = model.cv_folds_ == fold
         assert_allclose(model.cv_proba_[held], by_definition(X, y, ~held, X[held], threshold), atol=1e-10)
-    assert_allclose(model.predict_proba(X), by_definition(X, y, slice(None), X, threshold), atol=1e-10)
+    assert_allclose(
+        model.trusting().predict_proba(X, threshold), by_definition(X, y, slice(None), X, threshold), atol=1e-10
+    )
 
 
 def test_is_a_scikit_learn_estimator():

@@ -129,8 +129,8 @@ def test_a_class_of_two_is_fitted_but_not_scored(tool):
 @BOTH
 def test_a_failed_call_changes_nothing(tool):
     adata = cohort()
-    with pytest.raises(gs.InputError, match="missing"):
-        tool(adata, test=cohort(1)[:, 20:])
+    with pytest.raises(gs.InputError, match="Missing are"):
+        tool(adata, test=cohort(1)[:, -3:])
     assert (list(adata.uns), list(adata.obsm), adata.var.shape[1], adata.obs.shape[1]) == ([], [], 1, 2)
 
 

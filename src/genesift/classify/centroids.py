@@ -217,7 +217,8 @@ class ShrunkenCentroids(PortableClassifier):
         self.cv_samples_ = rows[order]
         self.cv_folds_ = np.repeat(np.arange(len(tests)), [len(test) for test in tests])[order]
         held_out = scores[np.searchsorted(tried, self.threshold_)].T[order]
-        self.cv_proba_, self.slope_ = softmax(held_out, axis=1), calibrating_slope(held_out, codes[order])
+        self.cv_proba_ = softmax(held_out, axis=1)
+        self.slope_ = calibrating_slope(held_out, codes[order]) if self.survives().any() else 1.0
         pairs = codes[order] * n_classes + self.cv_proba_.argmax(axis=1)
         self.confusion_ = pd.DataFrame(
             np.bincount(pairs, minlength=n_classes**2).reshape(n_classes, n_classes),
