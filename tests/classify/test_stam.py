@@ -127,7 +127,7 @@ def test_every_node_follows_the_definition(seed, control_weight):
             fits = (gs.ShrunkenCentroids(threshold, folds, thresholds=2).fit(own, y) for threshold in path)
             best = max(fits, key=lambda fit: round(quality(fit.cv_proba_[:, 1], y, beta), 12))
             name, held = term + ":direct" * bool(below), best.cv_proba_[:, 1]
-            below[name] = (name, quality(held, y, beta), held, best.predict_proba(own)[:, 1])
+            below[name] = (name, quality(held, y, beta), held, best.predict_proba(own, best.threshold_)[:, 1])
             check(*below[name])
             if len(below) == 1:
                 return below[name]

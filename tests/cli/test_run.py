@@ -131,11 +131,11 @@ def test_one_sheet_serves_both_sets_and_shared_patients_are_left_out(genesift, s
     assert gs.get.summary(gs.read("out/results.h5ad"), "fit_signature")["test_n_samples"] == 5
 
 
-def test_new_data_on_another_scale_or_without_the_genes_is_refused(genesift, refused, study):
+def test_new_data_on_another_scale_is_called_and_without_the_genes_refused(genesift, refused, study):
     study()
     study("raw", raw=True)
     genesift(f"run {DATA} {QUICK} --only signature --write models --out out")
-    assert "looks raw" in refused("predict out raw.csv")
+    assert "brought to its scale" in genesift("predict out raw.csv").output
     pd.read_csv("train.csv", index_col=0)[6:].to_csv("few.csv")
     assert "'g" in refused("predict out few.csv")
     assert "never overwritten" in refused("predict out train.csv --out train.csv")

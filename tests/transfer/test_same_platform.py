@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from anndata import AnnData
 from numpy.testing import assert_allclose
 from scipy import sparse
 
@@ -124,3 +125,15 @@ def test_repeated_symbols_in_any_row_order(called):
     swapped.X[:, [0, -1]] = swapped.X[:, [-1, 0]]
     assert_allclose(called(swapped, model)[0]["p_ill"], first["p_ill"])
     assert_allclose(first["p_ill"], model.predict_proba(gs.read(CASES / "15_new.csv").to_df())[:, 0])
+
+
+def test_single_cells_of_any_depth_keep_their_calls(called):
+    rng, kind = np.random.default_rng(0), np.arange(600) % 2
+    rates = rng.lognormal(-3, 1.5, 1500) * np.where(kind[:, None] & (np.arange(1500) < 100), 6, 1)
+    counts = sparse.csr_matrix(rng.poisson(rates * rng.lognormal(0, 0.6, (600, 1))))
+    cells = AnnData(counts, {"kind": kind.astype(str)})
+    train = cells[:300].copy()
+    gs.tl.shrunken_centroids(train, "kind", groups=False, outer_cv=None)
+    calls, summary = called(cells[300:], gs.get.model(train, "shrunken_centroids"))
+    assert ((calls["status"] == "ok") & (calls["alignment"] == "none")).mean() > 0.95
+    assert not summary["depends_on_other_samples"]

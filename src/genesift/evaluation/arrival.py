@@ -148,6 +148,8 @@ def arrive(fitted: BaseEstimator, new: Study[Outcome], align: str) -> Arrival:
         placement = place(reference, home, away, last._columns_used(), empty, align, same_platform)
     except TooFewGenesError as error:
         raise _unmatched(last._genes(np.flatnonzero(~away.match.found)), new, error) from None
+    if home is away and not measure_scale(new.X).logged:  # it was raw, and the model's own steps did not log it
+        placement.alignment[placement.alignment == "none"] = "rescaled"
     placement.figures["matched_by"] = (away if placement.by_reserve.any() else home).match.by
     readable = placement.called & (~placement.by_reserve | (placement.shares is not None and reference.logged))
     X = placement.model_input(reference, home, away, columns)

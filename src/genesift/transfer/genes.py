@@ -140,7 +140,7 @@ class Match:
         for rows, block in row_blocks(X):
             rows = np.arange(X.shape[0])[rows]
             block = block.tocsr() if hasattr(block, "tocsr") else block
-            for part in slices(len(rows), 4 * BLOCK_VALUES // max(len(genes), 1) + 1):
+            for part in slices(len(rows), BLOCK_VALUES // max(len(genes), 1) + 1):
                 values = to_dense(take_columns(block[part], columns))
                 if len(numbers) < len(columns):
                     values = np.fmax.reduceat(values, starts, axis=1)

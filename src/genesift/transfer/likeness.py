@@ -78,6 +78,8 @@ class Likeness:
     usual: dict[str, float]
     scatter: dict[str, float]
     n_samples: int
+    #: As in single cells. A few genes then say little of a sample, and the measures have long tails.
+    mostly_zeros: bool = False
 
     @classmethod
     def of(cls, folded: Folded) -> "Likeness":
@@ -92,8 +94,10 @@ class Likeness:
         found = pd.concat(measure(values[own], rest.take(panel), typical)[0] for rest, own in folded.held_out(rows))
         usual = np.median(found, axis=0)
         scatter = 1.4826 * np.median(np.abs(found.to_numpy() - usual), axis=0)
+        if mostly_zeros := bool((values == 0).mean() > 0.5):
+            scatter = np.maximum(scatter, np.quantile(np.abs(found.to_numpy() - usual), 0.95, axis=0) / 1.96)
         usual_of, scatter_of = (dict(zip(found, part.tolist(), strict=True)) for part in (usual, scatter))
-        return cls(panel, typical, usual_of, scatter_of, len(rows))
+        return cls(panel, typical, usual_of, scatter_of, len(rows), mostly_zeros)
 
     def _limit(self, name: str, n_sds: float, noise: Floats | float = 0.0, n_averaged: int = 1) -> Floats:
         """How far a measure may stray. ``noise`` is what using few genes adds; few training samples widen it too."""

@@ -146,7 +146,8 @@ def _panel(reference: Reference, view: View) -> Ints:
 
 def drifted(reference: Reference, view: View) -> Bools:
     """A quick look, at each sample alone, for those that are plainly not like the training samples."""
-    likeness, panel = reference.likeness, spread_evenly(_panel(reference, view), _QUICK_PANEL)
+    likeness, panel = reference.likeness, _panel(reference, view)
+    panel = panel if likeness.mostly_zeros else spread_evenly(panel, _QUICK_PANEL)
     if len(panel) < FEWEST_GENES:
         return np.zeros(view.X.shape[0], bool)
     measures = _compare(reference, view, panel, Placement.as_it_is(view.X.shape[0]))[0]

@@ -78,7 +78,7 @@ class _Contrast:
         gap, middle = np.maximum(own - rest, 0), (own + rest) / 2
         weights = gap**2
         votes, total = np.empty(len(values)), np.zeros_like(gap)
-        for part in slices(len(values), 100):
+        for part in slices(len(values), 25):
             above = (np.sign(values[part, 0, :, None] - values[part, 1, None, :]) + 1) / 2
             seen = np.isfinite(above)
             lean = np.where(seen, above - middle, 0)
