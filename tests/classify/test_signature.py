@@ -91,3 +91,15 @@ def test_tiny_studies_still_fit(simulate):
     for selector in "fusion", "stepwise":
         for groups in None, [0, 0, 0, 0], [0, 0, 1, 1]:
             assert np.isfinite(gs.SignatureClassifier(selector).fit(X, [0, 0, 1, 1], groups).predict_proba(X)).all()
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_default_selector_follows_its_definition_and_fusion_has_one_meaning(simulate, classes):
+    X, y = simulate(classes=classes)
+    fitted = pd.DataFrame(X).groupby(y).transform("mean").to_numpy()
+    within = np.sqrt(((X - fitted) ** 2).sum(axis=0) / (len(y) - classes))
+    expected = fitted.std(axis=0) / (within + np.median(within) / 2)
+    assert_allclose(gs.GeneSelector("steady").fit(X, y).scores_, expected)
+    assert_array_equal(gs.SignatureClassifier(n_genes=10).fit(X, y).genes_, np.argsort(-expected)[:10])
+    fused = gs.GeneSelector("fusion", n_genes=10).fit(X, y).genes_
+    assert_array_equal(gs.SignatureClassifier("fusion", n_genes=10).fit(X, y).genes_, fused)
