@@ -79,5 +79,14 @@ named <- function(...) {
   if (length(options) && (is.null(names(options)) || !all(nzchar(names(options))))) {
     stop("Each further argument needs its name, as in n_genes = 20.", call. = FALSE)
   }
+  if (inherits(options[["groupby"]], "Surv")) options$groupby <- from_surv(options$groupby)
   options
 }
+
+from_surv <- function(times) {
+  if (attr(times, "type") != "right") stop("Only right-censored times can be used, as in Surv(time, event).", call. = FALSE)
+  values <- unclass(times)
+  list(time = values[, "time"], event = values[, "status"])
+}
+
+continuous <- function(values) list(number = values)

@@ -9,6 +9,8 @@ from ._base.errors import GenesiftError as GenesiftError
 from ._base.errors import GenesiftWarning as GenesiftWarning
 from ._base.errors import InputError as InputError
 from .classify.centroids import ShrunkenCentroids as ShrunkenCentroids
+from .classify.scores import RegressionSignature as RegressionSignature
+from .classify.scores import SurvivalSignature as SurvivalSignature
 from .classify.signature import SignatureClassifier as SignatureClassifier
 from .classify.stam import StAM as StAM
 from .io import read as read
@@ -20,6 +22,8 @@ from .ontology import Ontology as Ontology
 from .pp._combine import combine as combine
 from .report import write_report as write_report
 from .selection import GeneSelector as GeneSelector
+from .study.columns import Continuous as Continuous
+from .study.columns import Survival as Survival
 from .workflows.clusters import run_clusters as run_clusters
 from .workflows.standard import run as run
 

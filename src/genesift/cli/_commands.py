@@ -6,7 +6,7 @@ import click
 
 from ..workflows import ANALYSES, CLUSTER_ANALYSES
 from . import _options as shared
-from ._design import design_options
+from ._design import design_options, outcome_options, with_outcome
 from ._options import FILE, name_list
 
 _file = click.argument("file", type=FILE)
@@ -36,7 +36,7 @@ def demo(**options: Any) -> None:
 
 @click.command()
 @click.argument("files", type=FILE, nargs=-1, required=True, metavar="FILE...")
-@shared.groupby_option
+@outcome_options
 @shared.out_option
 @shared.read_options
 @click.option("--test", type=FILE, metavar="FILE", help="Independent samples to call and score, of any platform.")
@@ -64,12 +64,12 @@ def run(**options: Any) -> None:
     from ..workflows import standard
     from ._job import Job
 
-    Job("run", standard.run, **options).execute()
+    Job("run", standard.run, **with_outcome(options)).execute()
 
 
 @click.command()
 @_file
-@shared.groupby_option
+@outcome_options
 @click.option("--out", type=FILE, metavar="DIR", help="A folder for genes.tsv, or a .tsv or .csv file.")
 @shared.read_options
 @design_options
@@ -78,13 +78,13 @@ def run(**options: Any) -> None:
 @click.option("--top", type=click.IntRange(0), default=20, show_default=True, help="The number of genes to print.")
 @shared.work_options(["tables"])
 def rank(top: int, **options: Any) -> None:
-    """Rank the genes by how well they separate the classes."""
+    """Rank the genes by how well they separate the classes, or go with another outcome."""
     from ..workflows import standard
     from ._export import is_table
     from ._gene_table import print_best
     from ._job import Job
 
-    job = Job("rank", standard.run, only=["rank"], **options)
+    job = Job("rank", standard.run, only=["rank"], **with_outcome(options))
     adata = job.to_table() if job.out is None or is_table(job.out) else job.to_folder()
     if top:
         print_best(adata, top)
@@ -94,7 +94,7 @@ def rank(top: int, **options: Any) -> None:
 @click.argument("model", type=FILE)
 @_file
 @click.option("--out", type=FILE, metavar="FILE", help="A .tsv or .csv file, or a folder.  [default: print]")
-@click.option("--groupby", metavar="COLUMN", help="A column of known labels, to score the calls against.")
+@outcome_options
 @click.option("--groups", metavar="COLUMN", help="The subject, which the score's interval counts.  [default: sought]")
 @click.option(
     "--align",
@@ -110,10 +110,11 @@ def predict(**options: Any) -> None:
 
     MODEL is a .genesift file, or a folder of results, whose signature is then used. FILE may come from another
     platform: genes are matched by name or id, and the values are aligned as they need.
+    Given an outcome, the calls are scored.
     """
     from ._files import predict_file
 
-    predict_file(**options)
+    predict_file(**with_outcome(options, required=False))
 
 
 @click.command()

@@ -12,21 +12,22 @@ from .._base.log import logger
 from .._base.types import Record
 from ..get._results import forget
 from ..ontology import Ontology
+from ..study.columns import Groupby, columns_of
 
 
-def load(path: Path, groupby: str | None = None, **options: Any) -> AnnData:
+def load(path: Path, groupby: Groupby | None = None, **options: Any) -> AnnData:
     """Read a matrix with the options of ``gs.read``, and make sure that it has the column of labels."""
     adata = io.read(path, groupby=groupby, **options)
-    if groupby is not None:
+    for name in columns_of(groupby):
         if adata.obs.columns.empty:
             raise InputError(
-                f"{path} has no sample column {groupby!r}, nor any other. Give a sheet or CLS file with --samples."
+                f"{path} has no sample column {name!r}, nor any other. Give a sheet or CLS file with --samples."
             )
-        check_choice(f"sample column of {path.name}:", groupby, adata.obs.columns)
+        check_choice(f"sample column of {path.name}:", name, adata.obs.columns)
     return adata
 
 
-def load_combined(paths: list[Path], groupby: str, layer: str | None, reading: Record) -> AnnData:
+def load_combined(paths: list[Path], groupby: Groupby, layer: str | None, reading: Record) -> AnnData:
     """Read several studies and join them by gene. Each is named after its file."""
     from ..pp._combine import combine
 
@@ -37,7 +38,7 @@ def load_combined(paths: list[Path], groupby: str, layer: str | None, reading: R
         names = [f"{name} {number}" for number, name in enumerate(names, 1)]
     studies = {name: load(path, groupby, **reading) for name, path in zip(names, paths, strict=True)}
     for adata in studies.values():
-        forget_results(adata, [groupby])
+        forget_results(adata, columns_of(groupby))
     combined = combine(studies, layer=layer)
     if layer is not None:  # the workflow reads the same layer of the test set
         combined.layers[layer] = combined.X
@@ -53,7 +54,9 @@ def forget_results(adata: AnnData, keep: Collection[str | None]) -> None:
         forget(adata, key, keep)
 
 
-def load_test(path: Path | None, groupby: str, sheet: Path | None, name: str | None, reading: Record) -> AnnData | None:
+def load_test(
+    path: Path | None, groupby: Groupby, sheet: Path | None, name: str | None, reading: Record
+) -> AnnData | None:
     """Read a test set, whose labels are in its own sheet, in the file, or in the sheet of the training data."""
     if path is None:
         if sheet or name:
@@ -61,12 +64,12 @@ def load_test(path: Path | None, groupby: str, sheet: Path | None, name: str | N
         return None
     options: Record = reading | {"name": name, "samples": sheet}
     if sheet is None:
-        if groupby in (test := io.read(path, groupby=groupby, **options)).obs:
+        if set(columns_of(groupby)) <= set((test := io.read(path, groupby=groupby, **options)).obs):
             return test
         options["samples"] = reading["samples"]
         if not reading["samples"] or reading["samples"].suffix == ".cls":
             raise InputError(
-                f"{path} has no sample column {groupby!r}. Give its labels with --test-samples; "
+                f"{path} has no sample column {str(groupby)!r}. Give its labels with --test-samples; "
                 "'genesift predict' calls samples that have none."
             )
     return load(path, groupby, **options)

@@ -1,4 +1,4 @@
-"""The options that describe a study's design."""
+"""The options that describe a study's outcome and design."""
 
 from typing import Any
 
@@ -26,6 +26,26 @@ design_options = together(
         "--scale", type=click.Choice(["counts", "intensities"]), help="What raw values are.  [default: found]"
     ),
 )
+
+
+outcome_options = together(
+    click.option("--groupby", metavar="COLUMN", help="The sample column of class labels."),
+    click.option("--continuous", is_flag=True, help="That column is a number, not classes."),
+    click.option("--time", metavar="COLUMN", help="Instead: the time to an event, or to the end of follow-up."),
+    click.option("--event", metavar="COLUMN", help="Whether it happened: 1/0, TRUE/FALSE, Dead/Alive and the like."),
+)
+
+
+def with_outcome(options: dict[str, Any], required: bool = True) -> dict[str, Any]:
+    """A command's options, with those for the outcome made into one ``groupby``."""
+    from ..study.columns import Continuous, Survival
+
+    groupby, number, time, event = (options.pop(name) for name in ("groupby", "continuous", "time", "event"))
+    if time and event and not (groupby or number):
+        return options | {"groupby": Survival(time, event)}
+    if time or event or (groupby is None and (required or number)):
+        raise click.UsageError("Give the outcome: either --groupby, or --time with --event.")
+    return options | {"groupby": Continuous(groupby) if number else groupby}
 
 
 def design_of(options: dict[str, Any]) -> dict[str, Any]:

@@ -13,7 +13,6 @@ from .._base.log import logger
 from ..io.sources import suffix
 from ..tl._tool import declared
 
-MODELS = {"fit_signature": "signature.genesift", "shrunken_centroids": "centroids.genesift", "stam": "stam.genesift"}
 FILES = {"report": "report.html", "h5ad": "results.h5ad"}
 _MOST_CELLS = 5_000_000
 

@@ -13,8 +13,10 @@ from .._base.errors import InputError
 from .._base.files import earlier_folder, scratch_folder, would_lose
 from .._base.log import logger
 from ..io.sources import refuse_overwrite, suffix
+from ..study.columns import Groupby, columns_of
+from ..tl._tool import declared
 from ._data import forget_results, load
-from ._export import MODELS, is_table, tidy_tables
+from ._export import is_table, tidy_tables
 from ._folder import move_together
 
 
@@ -39,8 +41,8 @@ def convert_file(
 def _model_file(model: Path) -> Path:
     if not model.is_dir():
         return model
-    for name in MODELS.values():
-        if (model / name).is_file():
+    for tool in "fit_signature", "shrunken_centroids", "stam":
+        if (name := declared(tool).model_file) and (model / name).is_file():
             return model / name
     raise InputError(f"{model} holds no model. Give a .genesift file, or a folder that 'genesift run' wrote.")
 
@@ -49,7 +51,7 @@ def predict_file(
     model: Path,
     file: Path,
     out: Path | None,
-    groupby: str | None,
+    groupby: Groupby | None,
     groups: str | None,
     align: str,
     layer: str | None,
@@ -68,16 +70,16 @@ def predict_file(
     refuse_overwrite(filter(None, [out, drivers]), [model, file, read["samples"], read["genes"]])
     fitted = load_model(model)
     adata = load(file, groupby, **read)
-    forget_results(adata, [groupby])
+    forget_results(adata, columns_of(groupby))
     tl.predict(adata, fitted, groupby=groupby, groups=groups, align=align, layer=layer)
-    logger.info(how_called(get.summary(adata, "predict")))
     calls = get.table(adata, "predict")
-    counts = calls["predicted"].value_counts(sort=False)
-    logger.info("Called with %s: %s", model.name, ", ".join(f"{name} ({n:,})" for name, n in counts.items()))
-    if groupby is not None:
-        known = calls.dropna(subset="label")
-        right = (known["label"].astype(str) == known["predicted"].astype(str)).sum()
-        logger.info("%d of %d labelled samples are called correctly.", right, len(known))
+    if "classes" in get.summary(adata, "predict"):
+        logger.info(how_called(get.summary(adata, "predict")))
+        _log_calls(calls, model)
+    else:
+        from ..report.answer import in_plain_words
+
+        logger.info("\n".join(in_plain_words(adata)[groupby is None :]))
     if out is None or drivers is None:
         with tempfile.TemporaryDirectory() as scratch:
             io.write_table(calls, Path(scratch, "calls.tsv"))
@@ -85,6 +87,15 @@ def predict_file(
     else:
         explained = "drivers" in get.table_names(adata, "predict")
         _write_calls(calls, out, tidy_tables(adata, "predict")["drivers"] if explained else None, drivers)
+
+
+def _log_calls(calls: pd.DataFrame, model: Path) -> None:
+    counts = calls["predicted"].value_counts(sort=False)
+    logger.info("Called with %s: %s", model.name, ", ".join(f"{name} ({n:,})" for name, n in counts.items()))
+    if "label" in calls:
+        known = calls.dropna(subset="label")
+        right = (known["label"].astype(str) == known["predicted"].astype(str)).sum()
+        logger.info("%d of %d labelled samples are called correctly.", right, len(known))
 
 
 def _holds_drivers(file: Path) -> bool:

@@ -32,5 +32,5 @@ def gene_table(adata: AnnData) -> pd.DataFrame:
 def print_best(adata: AnnData, top: int) -> None:
     """The first rows, in a few columns."""
     best = gene_table(adata).head(top)
-    shown = best.filter(regex="^(symbol|fusion_rank|log_fc|q_value|highest_in|mean_.*)$")
+    shown = best.filter(regex="^(symbol|fusion_rank|log_fc|hazard_ratio|q_value|highest_in|mean_.*)$")
     click.echo(shown.reset_index().to_string(index=False, na_rep="", float_format="{:.3g}".format))

@@ -17,6 +17,7 @@ from .._base.log import logger
 from .._base.types import Record
 from ..io.sources import refuse_overwrite
 from ..report.notes import NOTES
+from ..study.columns import columns_of
 from ..workflows.workflow import add_scaled_layer
 from ._console import one_line, warnings_shown
 from ._data import chosen_ontology, forget_results, load, load_combined, load_test
@@ -78,7 +79,8 @@ class Job:
         if self.options["n_jobs"] == 0:
             raise InputError("--jobs is 0. Give a positive number, or -1 for all cores.")
         adata = self._read()
-        forget_results(adata, [value for value in self.options.values() if isinstance(value, str)])
+        named = [value for value in self.options.values() if isinstance(value, str)]
+        forget_results(adata, named + columns_of(self.options["groupby"]))
         with joblib.parallel_config(n_jobs=self.options["n_jobs"]), parallel.cluster(self.scheduler):
             self.workflow(adata, **self._arguments())
         notes = adata.uns[NOTES]

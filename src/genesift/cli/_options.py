@@ -113,7 +113,6 @@ ontology_options = together(
     click.option("--gene-ids", metavar="COLUMN", help="The gene column to match by.  [default: the best match]"),
 )
 
-groupby_option = click.option("--groupby", required=True, metavar="COLUMN", help="The sample column of class labels.")
 out_option = click.option("--out", required=True, type=FILE, metavar="DIR", help="The folder for the results.")
 selector_option = name_list(
     "--selector",

@@ -50,7 +50,8 @@ def added_value(
     alone, outcome, units = _probabilities(covariates), study.outcome.take(adjusted.rows), study.units[adjusted.rows]
     both = softmax(np.log(alone + 1e-12) + np.log(_probabilities(adjusted) + 1e-12), axis=1)
     calls = outcome.table(both).assign(repeat=adjusted.calls["repeat"])
-    figures = {"covariates": covariates.figures, "genes": genes.figures, "both": outcome.judge(calls, units, True)[1]}
+    _, together = outcome.judge(calls, units, True, study.design.take(adjusted.rows))
+    figures = {"covariates": covariates.figures, "genes": genes.figures, "both": together}
     table = pd.DataFrame([[found[name] for name in _FIGURES] for found in figures.values()], list(figures), _FIGURES)
     gain, low, high = gain_in_brier(outcome.codes, alone, both, units)
     summary = {"genes_add": bool(low > 0), "brier_gain": gain, "brier_gain_low": low, "brier_gain_high": high}

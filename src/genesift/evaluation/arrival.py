@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 
 from .._base.errors import InputError, check_choice, listing
 from .._base.types import Array, Bools, Ints, Matrix, Record
+from ..classify.scores import ScoreSignature
 from ..stats.moments import class_moments
 from ..stats.scale import measure_scale, on_log_scale
 from ..study import Design, Outcome, Study
@@ -17,6 +18,7 @@ from ..transfer import ALIGNMENTS, GeneIds, Placement, Reference, place
 from ..transfer.genes import by_position, match, positions
 from ..transfer.placement import EMPTY, TooFewGenesError, View, is_empty
 from .models import final_step, first_step, prepared
+from .score_arrival import place_scores
 
 #: With this share of the features in common, two files come from one platform.
 _SAME_PLATFORM = 0.9
@@ -131,6 +133,9 @@ def arrive(fitted: BaseEstimator, new: Study[Outcome], align: str) -> Arrival:
     """Prepare new samples for a fitted model."""
     check_choice("align", align, ALIGNMENTS)
     last, empty = final_step(fitted), is_empty(new.X)
+    if isinstance(last, ScoreSignature):
+        scored, placement = place_scores(fitted, last, new, align)
+        return Arrival(new.X, scored, last, placement.called, placement)
     reference = getattr(last, "reference_", None)
     if reference is None:
         if align not in ("auto", "none"):

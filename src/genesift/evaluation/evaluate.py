@@ -90,7 +90,8 @@ def _judged(study: Study[Outcome], parts: list[_Part], tests: list[Ints], cross_
         known = known[calls["status"].to_numpy()[known] == CALLED]
     if len(known):
         judged = rows[known]
-        tables, figures = study.outcome.take(judged).judge(calls.iloc[known], study.units[judged], cross_validated)
+        outcome, design = study.outcome.take(judged), study.design.take(judged)
+        tables, figures = outcome.judge(calls.iloc[known], study.units[judged], cross_validated, design)
         source = "outer cross-validation" if cross_validated else "test set"
         figures |= {"accuracy_from": source, "n_unseen": len(np.unique(judged))}
     return Evaluation(calls, rows, readings, [part.genes for part in parts if part.genes is not None], tables, figures)

@@ -8,7 +8,7 @@ from sklearn.preprocessing import FunctionTransformer
 from .._base.errors import InputError
 from .._base.types import Array, Matrix
 from ..stats.adjust import RemoveEffects
-from ..stats.estimator import GeneEstimator, Supervised
+from ..stats.estimator import GeneEstimator, Learner
 from ..study import Design, Outcome, Study
 from ..study.matrix import Streamed, gene_names, in_memory, with_genes
 
@@ -71,7 +71,7 @@ def fit_model(model: BaseEstimator, study: Study[Outcome], portable: bool = True
         if isinstance(step, RemoveEffects):
             X = step.fit_study(study.with_values(X)).adjust(X, study.design)
             continue
-        if isinstance(step, Supervised):
+        if isinstance(step, Learner):
             seen = study if step is steps[0] else study.with_values(X)
             step.fit_study(seen)
             if portable and hasattr(step, "remember"):

@@ -12,6 +12,7 @@ from anndata import AnnData
 from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
 from .._base.types import FilePath
+from ..study.columns import Groupby, columns_of
 from . import arff, cls, excel, gct, series_matrix, soft
 from ._inputs import note_inputs
 from .annotation_files import annotate_genes, load
@@ -105,7 +106,7 @@ def read(
     samples: FilePath | pd.DataFrame | None = None,
     genes: FilePath | pd.DataFrame | None = None,
     *,
-    groupby: str | None = None,
+    groupby: Groupby | None = None,
     genes_in: Literal["rows", "columns"] | None = None,
     columns: str | Sequence[str] | None = None,
     name: str | None = None,
@@ -128,7 +129,7 @@ def read(
     genes
         Gene annotations, joined by id: a GPL file, a GSEA ``.chip``, a table or a DataFrame.
     groupby
-        The name of the class labels. A row or column of that name is read as labels and settles the orientation.
+        The name of the class labels, or another outcome. Its row or column is no gene, and settles the orientation.
     genes_in
         The orientation of a plain table or R matrix. By default a sample sheet or labels settle it, else ``"rows"``.
     columns
@@ -170,23 +171,24 @@ def read(
         raise InputError(f"columns is {columns!r}. Give a pattern such as '*_count', or a list of them.")
     source = existing(path)
     annotations = [existing(file) for file in (samples, genes) if isinstance(file, str | PathLike)]
-    sheet = None if samples is None else SampleSheet(samples, encoding)
+    sheet, labels = None if samples is None else SampleSheet(samples, encoding), columns_of(groupby)
     with reading(source, "a table"):
-        hints = Hints(groupby, genes_in, decimal, sheet.has if sheet else None, () if patterns is None else [*patterns])
+        hints = Hints(labels, genes_in, decimal, sheet.has if sheet else None, () if patterns is None else [*patterns])
         adata = _read_any(source, hints, name, encoding, backed, annotations)
     for axis, what in (("obs", "sample"), ("var", "gene")):
         if not getattr(adata, axis).index.is_unique:
             setattr(adata, axis, unique_index(getattr(adata, axis), what))
     if sheet:
-        sheet.annotate(adata, groupby)
+        sheet.annotate(adata, groupby if isinstance(groupby, str) else None)
     is_whole_study = _is_store(source) or suffix(source) in R_SUFFIXES  # it comes back as it was saved
     if (sheet or not is_whole_study) and "patient" not in adata.obs and (patients := tcga_patients(adata.obs_names)):
         adata.obs["patient"] = pd.Categorical(patients)
     if genes is not None:
         annotate_genes(adata, genes, encoding)
-    alike = [column for column in adata.obs.columns if hints.is_label(str(column))]
-    if len(alike) == 1 and groupby not in adata.obs:
-        adata.obs = adata.obs.rename(columns={alike[0]: groupby})
+    for label in labels:
+        alike = [column for column in adata.obs.columns if Hints([label]).is_label(str(column))]
+        if len(alike) == 1 and label not in adata.obs:
+            adata.obs = adata.obs.rename(columns={alike[0]: label})
     note_inputs(adata, [source, *annotations])
     logger.info("Read %s: %s samples x %s genes", source.name, f"{adata.n_obs:,}", f"{adata.n_vars:,}")
     return adata

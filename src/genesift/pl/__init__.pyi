@@ -25,6 +25,8 @@ from ._genes import signature_genes as signature_genes
 from ._motifs import motif_coherence as motif_coherence
 from ._motifs import motif_enrichment as motif_enrichment
 from ._motifs import motif_logo as motif_logo
+from ._outcomes import kaplan_meier as kaplan_meier
+from ._outcomes import predicted as predicted
 from ._selection import overlap as overlap
 from ._selection import pca as pca
 from ._selection import purity as purity

@@ -41,6 +41,14 @@ def top_genes(adata: AnnData, key: str = "rank_genes", *, n_genes: int = 20, ax:
     return ax
 
 
+def _effect(summary: Record) -> str:
+    if "classes" not in summary:
+        return "Log hazard ratio" if summary["outcome"] == "survival" else "Slope: log fold change for one unit"
+    others = [name for name in summary["classes"] if name != summary["reference"]]
+    compared = label(others[0], 20) if len(others) == 1 else "the furthest class"
+    return f"Log fold change: {compared} against {label(summary['reference'], 20)}"
+
+
 def volcano(adata: AnnData, key: str = "rank_genes", *, n_labels: int = 8, ax: Axes | None = None) -> Axes:
     """Draw each gene's p-value against its log fold change, with those at q <= 0.05 in colour and the best named.
 
@@ -77,9 +85,7 @@ def volcano(adata: AnnData, key: str = "rank_genes", *, n_labels: int = 8, ax: A
             ha="left" if right else "right",
             arrowprops=line,
         )
-    others = [name for name in summary["classes"] if name != summary["reference"]]
-    compared = label(others[0], 20) if len(others) == 1 else "the furthest class"
-    ax.set(xlabel=f"Log fold change: {compared} against {label(summary['reference'], 20)}", ylabel="$-\\log_{10}$ p")
+    ax.set(xlabel=_effect(summary), ylabel="$-\\log_{10}$ p")
     ax.margins(x=0.16)
     legend_above(ax, markerscale=2.5, handletextpad=0)
     return ax

@@ -2,14 +2,20 @@
 
 from anndata import AnnData
 
-from . import answer_classes, answer_clusters, sections  # noqa: F401 (they declare the tools)
+from . import answer_classes, answer_clusters, answer_scores, sections  # noqa: F401 (they declare the tools)
 from .blocks import Answer
 from .results import Question, questions
 
 
+def _answer(question: Question) -> Answer:
+    if question.about == "clusters":
+        return answer_clusters.answer(question)
+    return (answer_scores if "outcome" in question.results[0].summary else answer_classes).answer(question)
+
+
 def answers(asked: list[Question]) -> list[tuple[Question, Answer]]:
     """Each question with its answer. Those without signal come first."""
-    found = [(q, (answer_classes if q.about == "classes" else answer_clusters).answer(q)) for q in asked]
+    found = [(question, _answer(question)) for question in asked]
     return sorted(found, key=lambda pair: pair[1].signal is not False)
 
 

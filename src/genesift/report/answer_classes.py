@@ -146,7 +146,7 @@ def _calls(result: Result) -> str:
     return f"The model called {called}. {how_called(result.summary)}".strip()
 
 
-def _design(question: Question) -> str:
+def design_words(question: Question) -> str:
     """What was allowed for, decided for the user, or left out."""
     summaries = [result.summary for result in question.results]
     noted = {name: value for summary in summaries for name, value in summary.items()}
@@ -187,7 +187,7 @@ def _rival_batch(question: Question, found: list[Estimate]) -> str | None:
 def answer(question: Question) -> Answer:
     """Accuracy on unseen samples decides whether there is signal; without it, the genes' tests do."""
     found, ranking = estimates(question), question.first("rank_genes")
-    named = [r.summary["classes"] for r in question.results if "classes" in r.summary]
+    named = [r.summary["classes"] for r in [e.result for e in found] + question.results if "classes" in r.summary]
     names = named[0] if named else []
     contrast = f"{names[0]} from {names[1]}" if len(names) == 2 else f"apart the {len(names)} classes"
     signal, findings = None, {}
@@ -235,6 +235,6 @@ def answer(question: Question) -> Answer:
     if found and found[0].result.kind != "predict":
         findings["The test set"] = how_called(found[0].result.summary)
     findings["The calls"] = " ".join(map(_calls, question.all("predict")))
-    findings["The design"] = _design(question)
+    findings["The design"] = design_words(question)
     title = f"{names[0]} against {names[1]}" if len(names) == 2 else f"Classes of {question.column or 'new samples'}"
     return Answer(title, headline, signal, {name: text for name, text in findings.items() if text})

@@ -34,6 +34,8 @@ class Part:
 
 #: By tool, in the order of the page.
 PARTS: dict[str, Part] = {}
+#: After a tool's name: the part that it has with a survival time or a number, if that is another.
+SCORED = " without classes"
 
 
 def section_of(tool: str, about: str, method: Sentence, model: str | None = None) -> Callable[[Builder], Builder]:
@@ -62,7 +64,7 @@ class Result:
 
     @property
     def part(self) -> Part:
-        return PARTS[self.kind]
+        return PARTS.get(self.kind + SCORED * ("outcome" in self.summary), PARTS[self.kind])
 
     def section(self) -> Section:
         """Its title also has the key, if that is the user's own."""

@@ -1,7 +1,7 @@
 """What genesift's scikit-learn estimators share: checks at fitting, and matching genes by name afterwards."""
 
 import warnings
-from typing import ClassVar, Self, cast
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -73,17 +73,21 @@ class GeneEstimator(BaseEstimator):
         return values if np.array_equal(found, np.arange(values.shape[1])) else take_columns(values, found)
 
 
-class Supervised(GeneEstimator):
-    """Base of the estimators that learn from classes."""
+class Learner(GeneEstimator):
+    """Base of the estimators that learn from an outcome."""
 
-    stored = (*GeneEstimator.stored, "classes_", "n_unlabelled_")
+    stored = (*GeneEstimator.stored, "n_unlabelled_")
+    learns: ClassVar[type[Outcome]]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
 
-    def _study(self, X: Matrix, y: Column, groups: Column = None) -> Study[Classes]:
+    def _outcome(self, y: Column) -> Outcome:
+        raise NotImplementedError
+
+    def _study(self, X: Matrix, y: Column, groups: Column = None) -> Study[Any]:
         """The labelled samples among scikit-learn's arguments."""
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
@@ -98,7 +102,7 @@ class Supervised(GeneEstimator):
                 f"y has shape {np.shape(y)}, but X has {values.shape[0]} samples in rows. "
                 "Give one label for each sample; transpose X if its rows are genes."
             )
-        return Study.of(values, Classes.of(y), Design.of(len(y), groups)).labelled()
+        return Study.of(values, self._outcome(y), Design.of(len(y), groups)).labelled()
 
     def fit(self, X: Matrix, y: Column, groups: Column = None) -> Self:
         """Fit to the samples that have a label. Those that share a value of ``groups`` come from one subject."""
@@ -112,17 +116,36 @@ class Supervised(GeneEstimator):
 
     def fit_study(self, study: Study[Outcome]) -> Self:
         """Fit to a study, as the tools and their folds do."""
-        study = cast(Study[Classes], study)
+        if not isinstance(study.outcome, self.learns):
+            raise InputError(
+                f"{type(self).__name__} needs {self.learns.kind} as its outcome, not {study.outcome.kind}. "
+                "Leave the model out, for one that fits."
+            )
         self._learn_input(study.named)
-        self.classes_, self.n_unlabelled_ = study.outcome.classes, 0
+        self.n_unlabelled_ = 0
         self._fit(study)
         return self
 
-    def _fit(self, study: Study[Classes]) -> None:
+    def _fit(self, study: Study[Any]) -> None:
         raise NotImplementedError
 
-    def _finish_fit(self, study: Study[Classes], X: Matrix) -> None:
+    def _finish_fit(self, study: Study[Any], X: Matrix) -> None:
         """What ``fit`` adds to :meth:`fit_study`, and a fold can do without."""
+
+
+class Supervised(Learner):
+    """Base of the estimators that learn from classes."""
+
+    stored = (*Learner.stored, "classes_")
+    learns = Classes
+
+    def _outcome(self, y: Column) -> Classes:
+        return Classes.of(y)
+
+    def fit_study(self, study: Study[Outcome]) -> Self:
+        if isinstance(study.outcome, Classes):
+            self.classes_ = study.outcome.classes
+        return super().fit_study(study)
 
 
 class Classifier(ClassifierMixin, Supervised):

@@ -1,6 +1,6 @@
 """The one gene test: a moderated linear model, with p-values that also hold against shuffled outcomes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,13 @@ class GeneTest:
         """Q-values for another test's textbook p-values, from the larger of each and this test's."""
         own = self.table[["p_value", "q_value"]].to_numpy().T
         return np.maximum(_q_values(np.maximum(p_values, own[0]), self.tested), own[1])
+
+    def with_model(self, own: pd.DataFrame) -> "GeneTest":
+        """With the statistics and effects of the outcome's own model. A gene must pass both tests."""
+        p = np.where(self.tested, np.nan_to_num(own["model_p_value"].to_numpy(), nan=1), 1)
+        q = self.guarded(p)
+        table = self.table.assign(**dict(own.items()), p_value=np.maximum(p, self.table["p_value"]), q_value=q)
+        return replace(self, table=table, summary=self.summary | {"n_significant": int((q <= LEVEL).sum())})
 
 
 def _q_values(p: Floats, tested: Bools) -> Floats:

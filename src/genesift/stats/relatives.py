@@ -137,7 +137,7 @@ def _evidence(study: Study[Outcome], name: str, codes: Ints) -> int:
     if len(sizes) < 4 or TECHNICAL.search(name):
         return 0
     pairs = pd.unique(codes * (levels.max() + 1) + levels)
-    fewest = np.bincount(pairs % (levels.max() + 1)).min()
+    fewest = pd.Series(codes).groupby(study.outcome.strata).nunique().min()
     if _PERHAPS_SUBJECT.fullmatch(name.strip()):
         return 2 * int(fewest > 1)
     small = sizes.max() <= 8 and (sizes[codes] > 1).mean() > 0.5

@@ -10,7 +10,7 @@ from .._base.types import Bools, Floats, Ints, Record
 Z = 1.959963984540054
 #: Folds share their training samples, so their errors are correlated. On pure noise the variance of a cross-validated
 #: accuracy is up to about this many times that of independent calls.
-_INFLATION = 2.0
+INFLATION = 2.0
 
 
 def wilson(k: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
@@ -49,7 +49,7 @@ def accuracy_summary(
     the balanced accuracy joins the classes' Wilson intervals by Zou and Donner's method. AUC is averaged over repeats.
     """
     units = np.arange(len(codes)) if units is None else units
-    inflation = _INFLATION if cross_validated else 1.0
+    inflation = INFLATION if cross_validated else 1.0
     present = [k for k in range(n_classes) if (codes == k).any()]
     correct = predicted == codes
     recall = np.array([correct[codes == k].mean() for k in present])
@@ -114,7 +114,7 @@ def gain_in_brier(codes: Ints, before: Floats, after: Floats, units: Ints) -> tu
     weights = 1 / np.bincount(codes)[codes] / len(np.unique(codes))
     gain = float(weights @ gains)
     by_unit = np.bincount(np.unique(units, return_inverse=True)[1], weights * (gains - gain))
-    half = Z * float(np.sqrt(_INFLATION * (by_unit**2).sum()))
+    half = Z * float(np.sqrt(INFLATION * (by_unit**2).sum()))
     return gain, gain - half, gain + half
 
 

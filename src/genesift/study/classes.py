@@ -9,6 +9,7 @@ import pandas as pd
 from .._base.errors import InputError, listing, warn
 from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Record
 from .accuracy import accuracy_summary, calibration_summary
+from .design import Design
 from .labels import Labels, encode_labels
 from .outcome import Outcome
 
@@ -42,7 +43,7 @@ class Classes(Labels, Outcome):
         if classes.dtype.kind == "f" and not (np.isfinite(classes) & (classes == np.round(classes))).all():
             raise InputError(
                 f"Unknown label type: {name} holds continuous values ({listing(classes, 3)}), not classes. "
-                "Choose a column of class labels, or cut the values into classes."
+                "Choose a column of class labels, or give it as gs.Continuous(column), in the shell with --continuous."
             )
         reference = 0
         if isinstance(getattr(y, "dtype", None), pd.CategoricalDtype) and len(classes):
@@ -188,7 +189,9 @@ class Classes(Labels, Outcome):
             raise InputError(f"The model predicts {listing(pd.unique(predicted), 3)}, not classes. Give a classifier.")
         return self.table(probabilities, position.get_indexer(predicted))
 
-    def judge(self, calls: pd.DataFrame, units: Ints, cross_validated: bool) -> tuple[dict[str, pd.DataFrame], Record]:
+    def judge(
+        self, calls: pd.DataFrame, units: Ints, cross_validated: bool, design: Design
+    ) -> tuple[dict[str, pd.DataFrame], Record]:
         predicted, repeats = calls["predicted"].cat.codes.to_numpy(np.int64), calls["repeat"].to_numpy()
         scores, n_classes, n_repeats = calls.filter(regex="^p_").to_numpy(), len(self.classes), repeats.max() + 1
         counts = np.bincount(self.codes * n_classes + predicted, minlength=n_classes**2).reshape(n_classes, n_classes)

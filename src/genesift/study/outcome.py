@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import pandas as pd
 
-from .._base.types import Array, Column, Ints, Matrix, Record
+from .._base.types import Array, Column, Floats, Ints, Matrix, Record
+from .design import Design
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -14,8 +15,18 @@ if TYPE_CHECKING:
 class Outcome(ABC):
     """A value for each sample, which may be unknown for some."""
 
+    #: What it is called in a message.
+    kind: ClassVar[str] = "classes"
     #: The columns of :meth:`calls` that hold the outcome itself.
     own_columns: ClassVar[tuple[str, ...]] = ("label",)
+
+    @abstractmethod
+    def checked(self, name: str) -> Self:
+        """Refuse an outcome from which nothing can be learnt."""
+
+    def own_test(self, X: Matrix, nuisance: Floats) -> pd.DataFrame | None:
+        """Columns that take the place of the linear model's in the gene test, if it has a model of its own."""
+        return None
 
     @abstractmethod
     def take(self, rows: Ints) -> Self:
@@ -64,5 +75,7 @@ class Outcome(ABC):
         """A row for each of these samples: its own outcome, and what a fitted model makes of its values ``X``."""
 
     @abstractmethod
-    def judge(self, calls: pd.DataFrame, units: Ints, cross_validated: bool) -> tuple[dict[str, pd.DataFrame], Record]:
+    def judge(
+        self, calls: pd.DataFrame, units: Ints, cross_validated: bool, design: Design
+    ) -> tuple[dict[str, pd.DataFrame], Record]:
         """Tables and figures of accuracy, given a call and an independent unit for each of these samples."""

@@ -8,16 +8,17 @@ from anndata import AnnData
 from .._base.types import Column
 from ..get._results import Result, added_columns
 from ..stats import audit as checks
+from ..study.columns import Groupby, columns_of
 from ..study.design import subject_codes
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, scale_of
 from ._tool import tool
 
 
-@tool("the audit", "Checking the samples and their columns")
+@tool("the audit", "Checking the samples and their columns", "outcome")
 def audit(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     *,
     groups: Column = None,
     batch: str | None = None,
@@ -56,7 +57,7 @@ def audit(
         )
         findings.append(checks.Finding("subject", str(subject), "", message))
     findings += checks.duplicates(replace(study, design=replace(study.design, subjects=named)))
-    columns = adata.obs.drop(columns=[groupby, subject, *added_columns(adata, "obs")], errors="ignore")
+    columns = adata.obs.drop(columns=[*columns_of(groupby), subject, *added_columns(adata, "obs")], errors="ignore")
     findings += sorted(
         checks.confounders(study, columns.iloc[study.rows]), key=lambda f: (not f.technical, -f.balanced_accuracy)
     )

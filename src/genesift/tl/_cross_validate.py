@@ -16,10 +16,12 @@ from ..evaluation.added_value import added_value
 from ..evaluation.cohorts import MOST_COHORTS, on_cohorts
 from ..get._results import Result
 from ..study.accuracy import stability
+from ..study.columns import Groupby, check_classes
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
 from ._gene_ids import gene_ids_of, ids_by_name, ontology_for
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
+from ._signature import signature_for
 from ._tool import tool
 
 
@@ -46,10 +48,10 @@ def _selection(selections: list[Array], n_genes: int) -> tuple[pd.DataFrame, Rec
     return (counts / len(selections)).to_frame("frequency"), figures
 
 
-@tool("cross-validation", "Cross-validating, with the genes chosen anew in each fold")
+@tool("cross-validation", "Cross-validating, with the genes chosen anew in each fold", "outcome")
 def cross_validate(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     model: BaseEstimator | None = None,
     groups: Column = None,
     cv: Splitting = 10,
@@ -70,7 +72,8 @@ def cross_validate(
     Parameters
     ----------
     model
-        Any scikit-learn classifier or Pipeline; by default ``SignatureClassifier()``.
+        Any scikit-learn classifier or Pipeline; by default ``SignatureClassifier()``. For a survival time or a number,
+        any model whose ``predict`` gives a risk or an estimate; by default that outcome's signature.
     groups, batch, covariates, classes
         As in :func:`rank_genes`. A subject is never on both sides of a fold, inner folds included, and the effects of
         batch and covariates are learnt in each fold. A class with fewer than three subjects is left out.
@@ -104,6 +107,9 @@ def cross_validate(
     ``error_curve``
         For a signature: ``n_genes``, ``cv_errors``, ``cv_error``, ``cv_error_sd`` and ``cv_balanced_error``.
 
+    For a survival time the figures are ``concordance`` and ``hazard_ratio``, with the tables ``kaplan_meier`` and
+    ``hazard_ratios``; for a number, ``r_squared``, ``correlation`` and ``rmse``.
+
     Examples
     --------
     >>> adata = gs.datasets.leukemia()
@@ -112,13 +118,14 @@ def cross_validate(
     True
     """
     study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
-    model = SignatureClassifier(random_state=random_state) if model is None else model
+    model = signature_for(groupby, random_state=random_state) if model is None else model
     given, summary = with_steps(preprocess, model, study)
     model, sizes = given, []
     if isinstance(last := final_step(given), SignatureClassifier):
         sizes = default_sizes(given, adata.n_vars)
         model = with_curve(given, sizes)
     elif isinstance(last, StAM):
+        check_classes(groupby, "StAM")
         model, study = _with_gene_ids(given, adata), replace(study, outcome=study.outcome.against_rest(last.positive))
     folds = study.outer_folds(cv, n_repeats, random_state)
     unseen = on_folds(model, study, folds, n_jobs, staged_calls if sizes else None)
@@ -141,9 +148,12 @@ def cross_validate(
         tables["selection"], figures = _selection(unseen.selections, adata.n_vars)
         summary |= figures
         frequency = tables["selection"]["frequency"].reindex(adata.var_names, fill_value=0.0).to_numpy()
-    wrong = (calls["predicted"] != calls["label"]).groupby(study.rows[unseen.rows]).mean()
+    error = None
+    if "label" in calls:
+        wrong = (calls["predicted"] != calls["label"]).groupby(study.rows[unseen.rows]).mean()
+        error = wrong.reindex(range(adata.n_obs)).to_numpy()
     columns = {
-        "obs": {f"{key_added}_error": wrong.reindex(range(adata.n_obs)).to_numpy()},
+        "obs": {f"{key_added}_error": error},
         "var": {f"{key_added}_frequency": frequency},
     }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,8 @@ from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
 from .._base.types import Column, Record
 from ..get._data import expression
-from ..study import Classes, Design, Study
+from ..study import Classes, Design, Outcome, Study
+from ..study.columns import Continuous, Groupby, Survival, check_classes, columns_of, outcome_params
 from ..study.design import subject_codes
 
 #: One name or several; None for none.
@@ -30,7 +31,14 @@ def listed(values: Column) -> list[str]:
     return [] if values is None else list(values) if np.ndim(values) else [values]
 
 
-def _outcome(adata: AnnData, groupby: str, classes: Column) -> Classes:
+def _outcome(adata: AnnData, groupby: Groupby, classes: Column) -> Outcome:
+    if classes is not None:
+        check_classes(groupby, "classes=")
+    if isinstance(groupby, Survival | Continuous):
+        read = groupby.read(adata.obs).checked(f"The outcome {str(groupby)!r}")
+        if n_unknown := adata.n_obs - len(read.known):
+            logger.info("Left out %d of %d samples that have no %r.", n_unknown, adata.n_obs, str(groupby))
+        return read
     outcome = Classes.read(column(adata.obs, groupby), f"Column {groupby!r}")
     if outcome.n_unlabelled:
         logger.info("Left out %d of %d samples that have no %r.", outcome.n_unlabelled, adata.n_obs, groupby)
@@ -42,9 +50,10 @@ def _outcome(adata: AnnData, groupby: str, classes: Column) -> Classes:
     return outcome.keeping(kept)
 
 
-def _without_rare(study: Study[Classes], least: int) -> Study[Classes]:
+def _without_rare(study: Study[Any], least: int) -> Study[Any]:
     """Leave out the classes with fewer subjects, as long as two others remain."""
-    labels = study.outcome
+    if not isinstance(labels := study.outcome, Classes):
+        return study
     rare = labels.sizes(study.units) < least
     if not rare.any() or (~rare).sum() < 2:
         return study
@@ -59,7 +68,7 @@ def _without_rare(study: Study[Classes], least: int) -> Study[Classes]:
 
 def study_of(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     layer: str | None = None,
     groups: Column = False,
     batch: str | None = None,
@@ -67,7 +76,7 @@ def study_of(
     classes: Column = None,
     *,
     for_folds: bool = False,
-) -> Study[Classes]:
+) -> Study[Any]:
     """The samples to analyse, with their design. With ``groups=None``, related samples are sought.
 
     A study ``for_folds`` needs three subjects in a class, and counts even a single near copy.
@@ -84,20 +93,21 @@ def study_of(
         study = replace(study, design=Design(subject_codes(values, adata.n_obs), summary=named))
     study = study.labelled()
     adjusters = {name: column(adata.obs, name).iloc[study.rows] for name in [*listed(batch), *listed(covariates)]}
-    if groups is not False and len(study.outcome.classes) > 1:
-        others = adata.obs.drop(columns=[groupby, *adjusters]).iloc[study.rows]
+    if groups is not False and study.outcome.levels.any():
+        others = adata.obs.drop(columns=[*columns_of(groupby), *adjusters]).iloc[study.rows]
         study = with_relatives(study, others if groups is None else None, for_folds)
     batches = None if batch is None else adjusters.pop(batch)
     study = _without_rare(replace(study, design=study.design.adjusted_for(batches, adjusters)), 3 if for_folds else 2)
     study.outcome.checked(f"Column {groupby!r}")
     study.design.check_whole()
-    unheeded = [name for name in adata.obs if TECHNICAL.search(str(name)) and name not in (groupby, batch, *adjusters)]
+    heeded = [*columns_of(groupby), batch, *adjusters]
+    unheeded = [name for name in adata.obs if TECHNICAL.search(str(name)) and name not in heeded]
     for finding in confounders(study, adata.obs[unheeded].iloc[study.rows]) if unheeded else ():
         warn(finding.message)
     return study
 
 
-def design_params(study: Study[Classes], groupby: str, layer: str | None, classes: Column) -> Record:
+def design_params(study: Study[Outcome], groupby: Groupby, layer: str | None, classes: Column) -> Record:
     """The parameters that every tool with an outcome records."""
     named = {name: study.design.summary.get(name) for name in ("groups", "batch", "covariates")}
-    return {"groupby": groupby, "layer": layer, "classes": listed(classes) or None} | named
+    return outcome_params(groupby) | {"layer": layer, "classes": listed(classes) or None} | named

@@ -2,17 +2,22 @@
 
 from os import PathLike
 
+import numpy as np
 import pandas as pd
 from anndata import AnnData
 from sklearn.base import BaseEstimator
 
 from .._base.errors import InputError
 from .._base.types import Column, FilePath
+from ..classify.scores import ScoreSignature
 from ..evaluation import final_step, on_test
 from ..evaluation.arrival import Arrival
 from ..get._results import Result
 from ..io.models import load_model
-from ..study import Classes
+from ..study import Classes, Outcome
+from ..study.columns import Continuous, Groupby, Survival, columns_of, outcome_params
+from ..study.numbers import Numbers
+from ..study.survival import Times
 from ._inputs import column
 from ._subjects import new_study, with_subjects
 from ._symptoms import driver_table, node_table, stored_nodes
@@ -30,12 +35,28 @@ def _symptom_tables(arrival: Arrival, samples: pd.Index) -> dict[str, pd.DataFra
     }
 
 
-@tool("predictions", "Calling the samples")
+def _trained_outcome(last: BaseEstimator, groupby: Groupby | None) -> Outcome:
+    """The model's kind of outcome, without any sample."""
+    if not hasattr(last, "predict"):
+        raise InputError(f"model is a {type(last).__name__}. Give a fitted classifier, such as gs.get.model returns.")
+    if not hasattr(last, "weights_" if isinstance(last, ScoreSignature) else "classes_"):
+        raise InputError(f"This {type(last).__name__} is not a fitted classifier. Call fit first.")
+    learns = getattr(last, "learns", Classes)
+    given = Times if isinstance(groupby, Survival) else Numbers if isinstance(groupby, Continuous) else Classes
+    if groupby is not None and given is not learns:
+        forms = {Times: "gs.Survival(time, event)", Numbers: "gs.Continuous(column)", Classes: "a column of labels"}
+        raise InputError(f"This {type(last).__name__} is not scored against {groupby!r}. Give {forms[learns]}.")
+    if learns is Classes:
+        return Classes.of_model(last)
+    return Numbers(np.empty(0)) if learns is Numbers else Times(np.empty(0), np.empty(0, bool))
+
+
+@tool("predictions", "Calling the samples", "outcome")
 def predict(
     adata: AnnData,
     model: BaseEstimator | FilePath,
     *,
-    groupby: str | None = None,
+    groupby: Groupby | None = None,
     groups: Column = None,
     align: str = "auto",
     layer: str | None = None,
@@ -52,7 +73,7 @@ def predict(
     model
         A fitted classifier or Pipeline, or the path of a saved one.
     groupby
-        A column of ``obs`` with known labels, to score the calls against.
+        A column of ``obs`` with known labels, or the model's other kind of outcome, to score the calls against.
     groups
         The subject, which the intervals of that score count. By default it is sought, as in :func:`rank_genes`.
     align
@@ -67,6 +88,7 @@ def predict(
     ``status`` and ``alignment``). A sample has no call unless its status is ``"ok"``. The summary has ``alignment``,
     ``depends_on_other_samples``, ``coverage`` and ``n_without_call``. With ``groupby`` the calls gain ``label``, there
     are tables ``confusion`` and ``reliability``, and the summary has the accuracy of the calls that were made.
+    A signature of survival gives ``risk``, and one of a number ``predicted``; other data is standardised as a cohort.
     A ``StAM`` adds ``probabilities`` (samples x nodes), ``drivers`` (the symptoms behind each call), and
     its ``symptoms``, ``nodes`` and ``roots``.
 
@@ -82,26 +104,27 @@ def predict(
     path = str(model) if isinstance(model, str | PathLike) else None
     model = model if path is None else load_model(path)
     last = final_step(model)
-    if not hasattr(last, "predict"):
-        raise InputError(f"model is a {type(last).__name__}. Give a fitted classifier, such as gs.get.model returns.")
-    if not hasattr(last, "classes_"):
-        raise InputError(f"This {type(last).__name__} is not a fitted classifier. Call fit first.")
-    if key_added == groupby:
+    trained = _trained_outcome(last, groupby)
+    if key_added in columns_of(groupby):
         raise InputError(f"key_added is {key_added!r}, which would overwrite the labels. Choose another name.")
-    study = new_study(adata, groupby, layer, Classes.of_model(last), model)
+    for name in columns_of(groupby):
+        column(adata.obs, name)
+    study = new_study(adata, groupby, layer, trained, model)
     if groupby is not None:
-        column(adata.obs, groupby)
         study = with_subjects(study, adata.obs, groupby, groups)
     unseen = on_test(model, study, align=align)
-    calls = unseen.by_sample
-    tables = {"calls": calls.drop(columns="label") if groupby is None else calls} | unseen.tables
-    summary = {
-        "n_samples": adata.n_obs,
-        "classes": study.outcome.classes.tolist(),
-        "n_called": calls["predicted"].value_counts(sort=False).tolist(),
-    } | unseen.figures
+    calls, summary = unseen.by_sample, {"n_samples": adata.n_obs} | unseen.figures
+    said = calls.drop(columns=list(trained.own_columns))
+    tables = {"calls": said if groupby is None else calls} | unseen.tables
+    if isinstance(trained, Classes):
+        summary |= {
+            "classes": trained.classes.tolist(),
+            "n_called": said["predicted"].value_counts(sort=False).tolist(),
+        }
+    else:
+        summary |= study.outcome.summary
     if groupby is not None:
-        summary |= {"n_unlabelled": study.outcome.n_unlabelled}
+        summary |= {"n_unlabelled": len(study) - len(study.outcome.known)}
     if hasattr(last, "predict_nodes"):
         assert unseen.arrival is not None
         tables |= _symptom_tables(unseen.arrival, adata.obs_names)
@@ -109,9 +132,9 @@ def predict(
     params = {
         "model": type(last).__name__,
         "path": path,
-        "groupby": groupby,
+        **outcome_params(groupby),
         "align": align,
         "groups": study.design.summary.get("groups"),
         "layer": layer,
     }
-    return Result(tables, params, summary, columns={"obs": {key_added: calls["predicted"].array.copy()}})
+    return Result(tables, params, summary, columns={"obs": {key_added: said.iloc[:, 0].array.copy()}})

@@ -71,7 +71,9 @@ class Units:
     summary: Record
 
     def test(self, random_state: int | None, by_class: Moments | None = None) -> GeneTest:
-        return gene_test(self.tested, self.layout, self.counts, random_state, by_class)
+        test = gene_test(self.tested, self.layout, self.counts, random_state, by_class)
+        own = self.logged.outcome.own_test(self.logged.X, self.layout.nuisance[:, 1:])
+        return test if own is None else test.with_model(own)
 
     def of_outcome(self, outcome: Classes) -> "Units":
         """The same rows with another outcome."""

@@ -9,12 +9,13 @@ import pandas as pd
 from anndata import AnnData
 
 from .._base.errors import InputError, check_choice
-from .._base.types import Column, Record
+from .._base.types import Column, Ints, Record
 from ..get._results import Result
 from ..selection import Options, Problem, Ranking, method_names, rank
 from ..selection.fusion import overlap
 from ..stats.gene_test import GeneTest
 from ..study import Classes, Study
+from ..study.columns import Groupby, check_classes
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, units_of
 from ._tool import tool
@@ -43,10 +44,19 @@ def _gene_table(problem: Problem, fused: Ranking, rankings: dict[str, Ranking], 
     return pd.DataFrame({name: values[order] for name, values in columns.items()}, genes, copy=False)
 
 
-@tool("the ranking", "Ranking the genes")
+def _by_test(test: GeneTest, genes: pd.Index) -> tuple[pd.DataFrame, Ints]:
+    """The table of genes in the order of their test, and each column's rank."""
+    order = np.lexsort((-test.table["statistic"].abs(), test.table["p_value"]))
+    table, ranks = test.table.set_axis(genes.rename("gene")).iloc[order], np.empty(len(order), np.int64)
+    ranks[order] = np.arange(1, len(order) + 1)
+    table.insert(0, "fusion_rank", ranks[order])
+    return table, ranks
+
+
+@tool("the ranking", "Ranking the genes", "outcome")
 def rank_genes(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     methods: str | Sequence[str] = "fusion",
     *,
     groups: Column = None,
@@ -63,6 +73,9 @@ def rank_genes(
 
     ``methods`` is a name, a list, ``"fusion"`` (eight selectors) or ``"all"`` (eleven). The names and
     ``options`` are those of :class:`~genesift.GeneSelector`. Samples without a label are left out and counted.
+
+    With a :class:`~genesift.Survival` or :class:`~genesift.Continuous` outcome the genes are ranked by their test.
+    ``statistic`` is then Cox's score test, with ``hazard_ratio`` and its log ``log_fc``; or ``log_fc`` is a slope.
 
     Parameters
     ----------
@@ -100,15 +113,22 @@ def rank_genes(
     """
     study = study_of(adata, groupby, layer, groups, batch, covariates, classes)
     units, _ = units_of(study, preprocess), method_names(methods)
-    problem = _problem(units.for_selectors(), options)
-    fused, rankings = rank(problem, methods)
-    test = units.test(problem.options.random_state, problem.moments if problem.study is units.tested else None)
-    table = _gene_table(problem, fused, rankings, test)
-    tables = {"genes": table, "overlap": overlap(rankings, problem.options.list_length)}
     params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
-    params |= {"methods": list(rankings)} | asdict(problem.options)
-    ranks = fused.ranks
-    if not adata.var_names.equals(problem.study.genes):  # a step has dropped or merged genes
+    if isinstance(study.outcome, Classes):
+        problem = _problem(units.for_selectors(), options)
+        fused, rankings = rank(problem, methods)
+        test = units.test(problem.options.random_state, problem.moments if problem.study is units.tested else None)
+        table, ranks = _gene_table(problem, fused, rankings, test), fused.ranks
+        tables = {"genes": table, "overlap": overlap(rankings, problem.options.list_length)}
+        params |= {"methods": list(rankings)} | asdict(problem.options)
+    else:
+        params["random_state"] = seed = options.pop("random_state", 0)
+        if methods != "fusion" or options:
+            check_classes(groupby, f"The option {next(iter(options))}" if options else f"The method {methods!r}")
+        test = units.test(seed)
+        table, ranks = _by_test(test, pd.Index(units.logged.genes))
+        tables = {"genes": table}
+    if not adata.var_names.equals(units.logged.genes):  # a step has dropped or merged genes
         ranks = table["fusion_rank"].groupby(level=0).min().reindex(adata.var_names).to_numpy()
     summary = units.summary | test.summary | {"n_genes": len(table)}
     return Result(tables, params, summary, columns={"var": {f"{key_added}_rank": ranks}})

@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from anndata import AnnData
+from sklearn.base import BaseEstimator
 
 from .._base.types import Column
+from ..classify.scores import RegressionSignature, SurvivalSignature
 from ..classify.signature import SignatureClassifier
 from ..evaluation import final_step, fit_model, on_test, selected_genes
 from ..get._results import Result
 from ..selection import GeneSelector
+from ..study.columns import Continuous, Groupby, Survival, check_classes
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
@@ -19,10 +22,22 @@ from ._subjects import independent_study
 from ._tool import tool
 
 
-@tool("the signature", "Fitting the signature", model_file="signature.genesift")
+def signature_for(groupby: Groupby, **settings: Any) -> BaseEstimator:
+    """The signature that fits the outcome. The settings are a ``SignatureClassifier``'s, or its own."""
+    classifier = SignatureClassifier()
+    if not isinstance(groupby, Survival | Continuous):
+        return classifier.set_params(**settings)
+    model, defaults = SurvivalSignature() if isinstance(groupby, Survival) else RegressionSignature(), vars(classifier)
+    changed = {name: value for name, value in settings.items() if name not in defaults or value != defaults[name]}
+    for name in changed.keys() - {*vars(model), "random_state"}:
+        check_classes(groupby, f"{name}={changed[name]!r}")
+    return model.set_params(**{name: value for name, value in changed.items() if name in vars(model)})
+
+
+@tool("the signature", "Fitting the signature", "outcome", model_file="signature.genesift")
 def fit_signature(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     selector: str | Sequence[str] | GeneSelector = "steady",
     classifier: str = "plr",
     n_genes: int | str = "auto",
@@ -39,6 +54,9 @@ def fit_signature(
     **options: Any,
 ) -> Result:
     """Fit a :class:`~genesift.SignatureClassifier`, which takes ``options``, to all labelled samples.
+
+    For a survival time it is a :class:`~genesift.SurvivalSignature`, for a number a
+    :class:`~genesift.RegressionSignature`; the test set then has the figures that :func:`cross_validate` gives them.
 
     ``test`` is an independent AnnData to call and score; the design and ``preprocess`` are as in
     :func:`cross_validate`, which estimates the accuracy where there is no test set.
@@ -61,24 +79,28 @@ def fit_signature(
     64
     """
     study = study_of(adata, groupby, layer, groups, batch, covariates, classes, for_folds=True)
-    given = SignatureClassifier(selector, classifier, n_genes).set_params(**options)
-    (model, summary), sizes = with_steps(preprocess, given, study), default_sizes(given, adata.n_vars)
+    given = signature_for(groupby, selector=selector, classifier=classifier, n_genes=n_genes, **options)
+    model, summary = with_steps(preprocess, given, study)
+    labels = summary.get("classes", [])
+    sizes = default_sizes(given, adata.n_vars) if labels and test is not None else []
     params = design_params(study, groupby, layer, classes) | {"preprocess": described(preprocess)}
-    model = fit_model(model if test is None else with_curve(model, sizes), study)
-    fitted, labels = final_step(model), study.outcome.classes
+    model = fit_model(with_curve(model, sizes) if sizes else model, study)
+    fitted = final_step(model)
 
     names = selected_genes(model, adata.var_names.to_numpy(dtype=object))
     genes = pd.DataFrame({"rank": np.arange(1, fitted.n_genes_ + 1)}, index=pd.Index(names, name="gene"))
     if classifier != "svm_rbf":
-        genes[["weight"] if len(labels) == 2 else [f"weight_{name}" for name in labels]] = fitted.weights_.T
-    tables, summary = {"genes": genes}, summary | {"n_genes": fitted.n_genes_, "C": fitted.C_}
-    if (new := independent_study(test, adata, study, model, params)) is not None:
-        unseen = on_test(model, new, staged_calls)
+        genes[["weight"] if len(labels) <= 2 else [f"weight_{name}" for name in labels]] = np.atleast_2d(
+            fitted.weights_
+        ).T
+    tables, summary = {"genes": genes}, summary | {"n_genes": fitted.n_genes_, "C": getattr(fitted, "C_", None)}
+    if (new := independent_study(test, adata, study, model, params | {"groupby": groupby})) is not None:
+        unseen = on_test(model, new, staged_calls if sizes else None)
         n_known = unseen.figures.get("n_unseen", 0)
         figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": len(new) - len(new.outcome.known)}
         tables |= {"test": unseen.by_sample} | {f"test_{name}": table for name, table in unseen.tables.items()}
         summary |= {f"test_{name}": value for name, value in figures.items()}
-        if curve := error_by_size(unseen, "test"):
+        if sizes and (curve := error_by_size(unseen, "test")):
             tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | curve)
 
     params |= given.get_params(deep=False)

@@ -14,6 +14,7 @@ from ..evaluation.models import adjusted_columns
 from ..get._data import expression
 from ..stats import relatives
 from ..study import Design, Outcome, Study
+from ..study.columns import Continuous, Groupby, Survival, columns_of
 from ..study.design import subject_codes
 from ..study.study import Given
 
@@ -38,11 +39,14 @@ def with_relatives(study: Study[Given], columns: pd.DataFrame | None, for_folds:
 
 
 def new_study(
-    adata: AnnData, groupby: str | None, layer: str | None, trained: Given, fitted: BaseEstimator
+    adata: AnnData, groupby: Groupby | None, layer: str | None, trained: Given, fitted: BaseEstimator
 ) -> Study[Given]:
     """All samples of other data, with such labels, batch and covariates as they have, in a fitted model's terms."""
     values = expression(adata, layer)
-    outcome = trained.of_new(adata.obs[groupby] if groupby in adata.obs else [None] * adata.n_obs)
+    known: Column = [None] * adata.n_obs
+    if groupby is not None and set(columns_of(groupby)) <= set(adata.obs):
+        known = groupby.read(adata.obs) if isinstance(groupby, Survival | Continuous) else adata.obs[groupby]
+    outcome = trained.of_new(known)
     adjusters = {
         name: pd.to_numeric(adata.obs[name].astype(object), "coerce") if is_number else adata.obs[name].astype(object)
         for name, is_number in adjusted_columns(fitted).items()
@@ -52,7 +56,7 @@ def new_study(
     return replace(study, gene_table=adata.var)
 
 
-def with_subjects(new: Study[Given], obs: pd.DataFrame, groupby: str, groups: Column) -> Study[Given]:
+def with_subjects(new: Study[Given], obs: pd.DataFrame, groupby: Groupby, groups: Column) -> Study[Given]:
     """New samples with their subjects: those that it has, or given, or sought among the labelled samples."""
     if groups is False:
         return new
@@ -64,7 +68,7 @@ def with_subjects(new: Study[Given], obs: pd.DataFrame, groupby: str, groups: Co
         new = replace(new, design=replace(new.design, subjects=subjects, summary=named))
     if len(known := new.outcome.known) <= 3:
         return new
-    others = obs.drop(columns=groupby).iloc[new.rows[known]] if new.design.subjects is None else None
+    others = obs.drop(columns=columns_of(groupby)).iloc[new.rows[known]] if new.design.subjects is None else None
     found = with_relatives(new.take(known), others, for_folds=True).design
     if found.subjects is None:
         return new

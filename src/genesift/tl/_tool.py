@@ -11,10 +11,11 @@ from anndata import AnnData
 from .. import tl
 from .._base.errors import InputError, check_choice
 from ..get._results import Result, store
+from ..study.columns import check_classes
 
 P = ParamSpec("P")
-#: What a tool's ``groupby`` holds: the samples' outcome; clusters of genes or samples; or those, or a list of genes.
-Grouping: TypeAlias = Literal["outcome", "clusters", "clusters or genes"]
+#: What a tool's ``groupby`` holds: the samples' classes; any outcome; clusters; or those, or a list of genes.
+Grouping: TypeAlias = Literal["classes", "outcome", "clusters", "clusters or genes"]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def result_target(adata: AnnData, copy: bool) -> AnnData:
 def tool(
     title: str,
     doing: str,
-    grouping: Grouping = "outcome",
+    grouping: Grouping = "classes",
     *,
     model_file: str | None = None,
     sparse_findings: bool = False,
@@ -73,7 +74,10 @@ def tool(
 
         @wraps(compute)
         def run(*args: P.args, **kwargs: P.kwargs) -> AnnData | None:
-            result, given = compute(*args, **kwargs), signature.bind(*args, **kwargs).arguments
+            bound = signature.bind_partial(*args, **{k: v for k, v in kwargs.items() if k in signature.parameters})
+            if grouping != "outcome":
+                check_classes(bound.arguments.get("groupby"), name)
+            result, given = compute(*args, **kwargs), bound.arguments
             adata = result_target(given["adata"], given.get("copy", False))
             store(adata, given.get("key_added", name), name, result)
             return adata if given.get("copy") else None

@@ -12,6 +12,7 @@ from .._base.types import Column, Record
 from ..pp._combine import COHORT, COMBINED
 from ..selection import method_names
 from ..stats.layout import check_separable
+from ..study.columns import Groupby, check_classes
 from ..tl._inputs import Names, listed, study_of
 from ..tl._preprocess import Preprocess, scale_of
 from ..tl._tool import result_target
@@ -27,7 +28,7 @@ _MOST_REPEATED = 500
 
 def run(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     *,
     groups: Column = None,
     batch: str | None = None,
@@ -61,7 +62,7 @@ def run(
     ----------
     groupby, groups, batch, covariates, classes, test, preprocess, layer
         As in :func:`genesift.tl.fit_signature`. For studies joined by :func:`combine`, ``batch`` is by default the
-        cohort. ``test`` may come from another platform.
+        cohort. ``test`` may come from another platform. A survival time or a number gets the analyses that allow it.
     selector, classifier, n_genes
         The signature. A ``selector`` also ranks the genes; by default ``"steady"`` selects, and ``"fusion"`` ranks.
     folds, repeats
@@ -88,10 +89,13 @@ def run(
     if combined and batch is None and groupby != COHORT and COHORT not in listed(covariates):
         batch = COHORT
     study = study_of(adata, groupby, layer, False if groups is None else groups, batch, covariates, classes)
-    outcome = study.outcome
-    sizes = ", ".join(f"{name} ({n:,})" for name, n in zip(outcome.classes, outcome.counts, strict=True))
-    logger.info("Classes in %r: %s", groupby, sizes)
-    outcome.against_rest(positive)  # these refuse now what would stop a tool much later
+    if isinstance(groupby, str):
+        outcome = study.outcome
+        sizes = ", ".join(f"{name} ({n:,})" for name, n in zip(outcome.classes, outcome.counts, strict=True))
+        logger.info("Classes in %r: %s", groupby, sizes)
+        outcome.against_rest(positive)  # these refuse now what would stop a tool much later
+    elif positive is not None:
+        check_classes(groupby, "positive=")
     ranker, selector = ("fusion", "steady") if selector is None else (selector, selector)
     method_names(selector)
     gene_sets = checked_gene_sets(adata, ontology, root, gene_ids)
@@ -130,9 +134,9 @@ def run(
     if flow.wants("signature") or flow.wants("enrich"):
         flow.call("fit_signature", test=test, **signature, **fitting)
     if flow.wants("validate"):
-        from ..classify.signature import SignatureClassifier
+        from ..tl._signature import signature_for
 
-        model = SignatureClassifier(**signature, random_state=random_state)
+        model = signature_for(groupby, **signature, random_state=random_state)
         changed = flow.settings.get("fit_signature", {})  # the very signature that is fitted
         model.set_params(**{name: value for name, value in changed.items() if name in model.get_params()})
         repeats = repeats or (3 if adata.n_obs <= _MOST_REPEATED else 1)

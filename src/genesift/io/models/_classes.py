@@ -9,6 +9,8 @@ from importlib import import_module
 CLASSES = {
     "GeneSelector": "genesift.selection.selector.GeneSelector",
     "SignatureClassifier": "genesift.classify.signature.SignatureClassifier",
+    "SurvivalSignature": "genesift.classify.scores.SurvivalSignature",
+    "RegressionSignature": "genesift.classify.scores.RegressionSignature",
     "ShrunkenCentroids": "genesift.classify.centroids.ShrunkenCentroids",
     "StAM": "genesift.classify.stam.StAM",
     "Clip": "genesift.pp.steps.Clip",

@@ -137,8 +137,8 @@ def _matrix(item: RObject, study: Study, hints: Hints, vectors: Items) -> bool:
         study.names["obs"] = header = list(compress(header, picked))
     n_columns, n_rows = study.parts["X"].shape
     outline = Outline(n_rows, ids, "", header or [""] * n_columns, [True] * n_columns)
-    groupby = hints.groupby if any(hints.is_label(name) for name, _ in vectors) else None
-    genes_in_rows = _genes_in_rows(outline, vectors, replace(hints, groupby=groupby))
+    labels = hints.labels if any(hints.is_label(name) for name, _ in vectors) else ()
+    genes_in_rows = _genes_in_rows(outline, vectors, replace(hints, labels=labels))
     _fill(study, genes_in_rows)
     return genes_in_rows
 

@@ -31,7 +31,7 @@ def fields(cells: Sequence[str], of_samples: bool, hints: Hints) -> Bools:
     for i, word in words.items():
         found[i] = bool(pattern.fullmatch(word) or (of_samples and _UNASSIGNED.fullmatch(cells[i])))
     if of_samples:
-        return found | list(map(hints.is_label, cells)) if hints.groupby and cells else found
+        return found | list(map(hints.is_label, cells)) if hints.labels and cells else found
     if "logfc" in words.values():
         found |= [cell in _STATISTICS for cell in cells]
     return found & ~hints.in_sheet(cells) if hints.in_sheet and found.any() else found

@@ -21,7 +21,8 @@ TALL = 2000
 class Hints:
     """What the caller knows about a table."""
 
-    groupby: str | None = None
+    #: The names of the outcome's columns.
+    labels: Sequence[str] = ()
     genes_in: str | None = None
     decimal: str | None = None
     #: Tells which of some names the sample sheet has.
@@ -38,7 +39,7 @@ class Hints:
         return picked
 
     def is_label(self, name: str) -> bool:
-        return self.groupby is not None and name.casefold() == self.groupby.strip().casefold()
+        return any(name.casefold() == label.strip().casefold() for label in self.labels)
 
 
 @dataclass(frozen=True)
@@ -114,10 +115,10 @@ def _orientation(table: Outline, hints: Hints) -> tuple[bool, str]:
     valued = [name for name, numeric in zip(table.header, table.numeric, strict=True) if numeric]
     if axis := _named_by_sheet(valued, table.ids, hints):
         return axis == "columns", f"the sample sheet names the {axis}"
-    if hints.groupby and any(map(hints.is_label, table.header)):
-        return False, f"{hints.groupby!r} is a column"
-    if hints.groupby and any(map(hints.is_label, [*table.ids, *table.text_rows])):
-        return True, f"{hints.groupby!r} is a row"
+    if hints.labels and any(map(hints.is_label, table.header)):
+        return False, f"{listing(hints.labels)} is a column"
+    if hints.labels and any(map(hints.is_label, [*table.ids, *table.text_rows])):
+        return True, f"{listing(hints.labels)} is a row"
     if likeness := _likeness(table.ids) - _likeness(valued):
         return likeness > 0, "by the form of the names"
     if label := label_column(table):

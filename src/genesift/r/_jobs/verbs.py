@@ -13,6 +13,7 @@ from ... import get, io
 from ..._base.errors import InputError, check_choice
 from ..._base.types import Column, Record
 from ...report.notes import NOTES
+from ...study.columns import Continuous, Groupby, Survival
 from ...tl._tool import Grouping, declared
 from .arguments import as_series, gene_sets, one_for_each, steps
 from .state import annotations, restore_state, save_state
@@ -25,10 +26,10 @@ def _restore(adata: AnnData, states: list[Path]) -> list[list[str]]:
     return [restore_state(adata, path) for path in states or ()]
 
 
-def _new_column(table: pd.DataFrame, labels: Column, argument: str, what: str) -> str:
+def _new_column(table: pd.DataFrame, labels: Column, argument: str, what: str, stem: str = "labels") -> str:
     """Add labels under a name made from them, so that they replace no column and no other call's labels."""
     values = one_for_each(labels, table.index, argument, what)
-    name = f"labels_{zlib.crc32(repr(list(values)).encode()):08x}"
+    name = f"{stem}_{zlib.crc32(repr(list(values)).encode()):08x}"
     table[name] = values
     return name
 
@@ -52,18 +53,27 @@ def _groupby(adata: AnnData, grouping: Grouping, labels: Column, axis: str | Non
             return values.astype(str).tolist()
     if isinstance(labels, str):
         return labels
-    if grouping != "outcome":
+    if grouping not in ("classes", "outcome"):
         return _cluster_column(adata, labels, "clusters", axis)
     return _new_column(adata.obs, labels, "groupby", "sample")
 
 
-def _estimator(name: str, options: Record) -> "BaseEstimator":
+def _outcome(adata: AnnData, parts: Record) -> Survival | Continuous:
+    """From ``time`` and ``event``, or ``number``: each a column's name, or a value for each sample."""
+    names = {
+        part: values if isinstance(values, str) else _new_column(adata.obs, values, "groupby", "sample", part)
+        for part, values in parts.items()
+    }
+    return Continuous(names["number"]) if "number" in names else Survival(names["time"], names["event"])
+
+
+def _estimator(name: str, groupby: Groupby, options: Record) -> "BaseEstimator":
     """The unfitted model that ``cross_validate`` is to judge."""
     check_choice("model", name, ["signature", "centroids", "stam"])
     if name == "signature":
-        from ...classify.signature import SignatureClassifier
+        from ...tl._signature import signature_for
 
-        return SignatureClassifier().set_params(**options)
+        return signature_for(groupby, **options)
     if name == "centroids":
         from ...classify.centroids import ShrunkenCentroids
 
@@ -88,7 +98,9 @@ def _translate(x: AnnData, options: Record, parameters: set[str], grouping: Grou
         options["layer"] = None if assay == main_assay else assay
     elif "logcounts" in x.layers and "layer" in parameters and not isinstance(options.get("groupby"), Path):
         options.setdefault("layer", "logcounts")  # Bioconductor keeps the raw counts first
-    if not isinstance(options.get("groupby"), Path | None):
+    if isinstance(options.get("groupby"), dict):
+        options["groupby"] = _outcome(x, options["groupby"])
+    elif not isinstance(options.get("groupby"), Path | None):
         options["groupby"] = _groupby(x, grouping, options["groupby"], options.get("axis"))
     if isinstance(options.get("reference"), list | pd.Series):
         options["reference"] = _cluster_column(x, options["reference"], "reference", options.get("axis"))
@@ -98,7 +110,7 @@ def _translate(x: AnnData, options: Record, parameters: set[str], grouping: Grou
         options["batch"] = _new_column(x.obs, options["batch"], "batch", "sample")
     if isinstance(options.get("model"), str) and "cv" in parameters:
         settings = {"random_state": options.get("random_state", 0)} | options.pop("model_options", {})
-        options["model"] = _estimator(options["model"], settings)
+        options["model"] = _estimator(options["model"], options["groupby"], settings)
     for name, convert in (("ontology", gene_sets), ("gene_sets", gene_sets), ("preprocess", steps)):
         if options.get(name) is not None:
             options[name] = convert(options[name])

@@ -78,7 +78,7 @@ def signature(result: Result) -> Section:
     return Section("The signature", blocks)
 
 
-def _validation(p: Record, s: Record) -> str:
+def validation(p: Record, s: Record) -> str:
     groups = f", with the samples of each {p['groups']} kept together" if "groups" in p else ""
     kind = "stratified " * isinstance(p["cv"], int)
     return (
@@ -110,7 +110,7 @@ def _added(result: Result) -> list[Block]:
     return [Text(added_words(result)), table(result.table("added_value"), caption, headings | {"brier": "Brier score"})]
 
 
-@section_of("cross_validate", "classes", _validation, model="the signature")
+@section_of("cross_validate", "classes", validation, model="the signature")
 def cross_validation(result: Result) -> Section:
     summary, groups = result.summary, result.params.get("groups")
     about = (

@@ -28,7 +28,7 @@ def audit(result: Result) -> Section:
     )
 
 
-def _gene_test(p: Record, s: Record) -> str:
+def gene_test(p: Record, s: Record) -> str:
     """The sentence on the gene test, which results of format version 1 lack."""
     if "n_tested" not in s:
         return ""
@@ -46,7 +46,7 @@ def _gene_test(p: Record, s: Record) -> str:
 
 def _ranked(p: Record, s: Record) -> str:
     lists = f", each contributing its best {p['list_length']}" * (len(p["methods"]) > 1)
-    return f"{_gene_test(p, s)}Genes were ranked by {selectors(p['methods'], s)}{lists}."
+    return f"{gene_test(p, s)}Genes were ranked by {selectors(p['methods'], s)}{lists}."
 
 
 @section_of("rank_genes", "classes", _ranked)
