@@ -3,7 +3,8 @@
 \title{Join Studies from Several Platforms}
 \description{
   Keeps the genes that all studies have, matched by symbol, Entrez or Ensembl id, and brings each study's main assay to
-  a common log scale without using any label. Give the other functions \code{batch = "cohort"};
+  a common log scale without using any label. Give the other functions \code{batch = "cohort"}, as
+  \code{run_study} does by itself;
   \code{\link{cross_validate}} then also leaves each cohort out in turn.
 }
 \usage{

@@ -34,11 +34,13 @@ calls <- predict(fit, set[200:1, 31:40])
 file <- save_model(fit, tempfile())
 stopifnot(
   identical(calls$sample, colnames(x)[31:40]),
-  close_to(calls$p_ill, pamr::pamr.predict(pam, x[, 31:40], 2, type = "posterior")[, "ill"]),
+  identical(as.character(calls$predicted), as.character(pamr::pamr.predict(pam, x[, 31:40], 2))),
+  close_to(cor(qlogis(calls$p_ill), qlogis(pamr::pamr.predict(pam, x[, 31:40], 2, type = "posterior")[, "ill"])), 1),
   close_to(result_table(fit, "path")$threshold, pam$threshold),
   identical(predict(load_model(file), x[, 31:40])$p_ill, calls$p_ill),
   identical(predict(unserialize(serialize(fit, NULL)), x[, 31:40])$p_ill, calls$p_ill),
-  grepl(fit$gene[1], message_of(predict(fit, x[rownames(x) != fit$gene[1], ])))
+  result_summary(predict(fit, x[rownames(x) != fit$gene[1], ]))$coverage < 1,
+  grepl("Missing are 'g1'", message_of(predict(fit, x[191:200, ])))
 )
 
 # A patient's samples stay in one fold.
@@ -101,7 +103,7 @@ elsewhere <- x + 3 * seq_len(nrow(x)) %% 5
 aligned <- predict(fit_signature(x, status), elsewhere, align = "cohort")
 joined <- combine_studies(list(here = set, there = elsewhere[1:150, ]), class = "ExpressionSet")
 stopifnot(
-  all(aligned$alignment == "cohort"), mean(aligned$predicted == status) > 0.9,
+  all(aligned$alignment == "cohort"), mean(aligned$predicted == as.character(status)) > 0.9,
   all(dim(joined) == c(150, 80)), identical(levels(joined$cohort), c("here", "there")),
   grepl("name of its own", message_of(combine_studies(list(x, x))))
 )

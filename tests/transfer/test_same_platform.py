@@ -137,3 +137,14 @@ def test_single_cells_of_any_depth_keep_their_calls(called):
     calls, summary = called(cells[300:], gs.get.model(train, "shrunken_centroids"))
     assert ((calls["status"] == "ok") & (calls["alignment"] == "none")).mean() > 0.95
     assert not summary["depends_on_other_samples"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_class_that_raises_a_whole_panel_is_not_rescaled_away(called, seed):
+    kind = np.arange(80) % 2
+    panel = AnnData(np.random.default_rng(seed).normal(8, 1, (80, 12)) + 3 * kind[:, None])
+    model = gs.ShrunkenCentroids().fit(panel[:40], kind[:40])
+    for rows in np.arange(40, 80), np.arange(41, 80, 2):
+        calls, summary = called(panel[rows], model)
+        assert summary["alignment"] == "none"
+        assert calls["predicted"].tolist() == (model.decision_function(panel[rows]) > 0).tolist()

@@ -16,8 +16,8 @@ from ..study.matrix import as_matrix
 from ..transfer.genes import GeneIds, Match, gene_numbers
 from .steps import AutoScale
 
-#: The column of ``obs`` that names each sample's study, and the key of ``uns`` that marks a combined study.
-COHORT, COMBINED = "cohort", "genesift_combined"
+#: The column of ``obs`` that names each sample's study, and that of ``var`` which marks a combined study, in R too.
+COHORT, COMBINED = "cohort", "n_cohorts"
 _FEWEST_SHARED = 10
 
 
@@ -113,7 +113,8 @@ def combine(studies: Mapping[str, AnnData], *, layer: str | None = None) -> AnnD
         step = AutoScale().fit(values)
         scales.append(f"{name}: {step.description_}")
         parts.append(match.values(step.transform(values), genes))
-    description = f"Combined {len(studies)} studies on the {len(genes):,} genes that all have. {' '.join(scales)}"
-    logger.info(description)
-    var = next(iter(studies.values())).var.iloc[genes].copy()
-    return AnnData(np.vstack(_in_one_unit(parts)), _samples(studies), var, uns={COMBINED: description})
+    logger.info(
+        "Combined %d studies on the %s genes that all have. %s", len(parts), f"{len(genes):,}", " ".join(scales)
+    )
+    var = next(iter(studies.values())).var.iloc[genes].assign(**{COMBINED: len(parts)})
+    return AnnData(np.vstack(_in_one_unit(parts)), _samples(studies), var)

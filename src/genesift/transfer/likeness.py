@@ -43,7 +43,7 @@ def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.Dat
     their_mean = marks @ profiles.T * share[:, None]
     their_variance = np.maximum(marks @ (profiles**2).T * share[:, None] - their_mean**2, 0)
     correlation = x @ profiles.T * share[:, None] / np.sqrt(variance[:, None] * their_variance + 1e-30)
-    nearest = correlation.argmax(axis=1)
+    nearest, class_gap = correlation.argmax(axis=1), np.ptp(their_mean, axis=1)
     their_mean, expected = their_mean[rows, nearest], their_variance[rows, nearest] + marks @ centres.sd**2 * share
 
     weights = 1 / (centres.sd + np.float32(2 * typical_sd))
@@ -58,6 +58,7 @@ def measure(values: Floats, centres: Centres, typical_sd: float) -> tuple[pd.Dat
         "mean": mean,
         "sd": np.sqrt(variance),
         "noise": marks @ centres.sd * share,
+        "class_gap": class_gap,
         "level": mean - their_mean - origin,
         "spread": np.log((variance + 1e-30) / (expected + 1e-30)) / 2,
         "correlation": correlation[rows, nearest],
@@ -119,7 +120,8 @@ class Likeness:
             least_spread, least_level = 0.3, measures["noise"].to_numpy()
         stretched = np.abs(spread) > np.maximum(self._limit("spread", n_sds, blur, n_averaged), least_spread)
         limit = self._limit("level", n_sds, self.typical_sd * few, n_averaged)
-        moved = stretched | (np.abs(level) > np.maximum(limit, least_level))
+        # Where a class raises most genes, as on a small panel, that much of a difference in level is the signal.
+        moved = stretched | (np.abs(level) > np.maximum(limit, least_level) + measures["class_gap"].to_numpy())
         factor = np.exp(-np.where(stretched, spread, 0))
         return factor, np.where(moved, measures["mean"].to_numpy() * (1 - factor) - level, 0)
 

@@ -84,8 +84,14 @@ def run(
     >>> list(gs.get.results(adata))
     ['rank_genes', 'shrunken_centroids']
     """
-    combined = adata.uns.get(COMBINED) if isinstance(adata, AnnData) and COHORT in adata.obs else None
-    if combined and batch is None and groupby != COHORT and COHORT not in listed(covariates):
+    combined = isinstance(adata, AnnData) and COHORT in adata.obs and COMBINED in adata.var
+    if (
+        combined
+        and batch is None
+        and adata.obs[COHORT].nunique() > 1
+        and groupby != COHORT
+        and COHORT not in listed(covariates)
+    ):
         batch = COHORT
     study = study_of(adata, groupby, layer, False if groups is None else groups, batch, covariates, classes)
     outcome = study.outcome
@@ -99,7 +105,7 @@ def run(
     adata = result_target(adata, copy)
     flow = Workflow(adata, ANALYSES, only, settings, random_state=random_state, n_jobs=n_jobs)
     if combined:
-        flow.remark(combined)
+        flow.remark("The cohorts were joined on the genes that all have, and brought to a common log scale.")
     if scaling := scale_of(preprocess, study).get("scaling"):
         flow.remark(scaling)
     design: Record = {
