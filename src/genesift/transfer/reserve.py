@@ -73,7 +73,7 @@ class _Contrast:
 
         Every raised gene is compared with every lowered one. A pair counts by how often it flips between the classes.
         """
-        spread = np.hypot(self.sd[0][:, None], self.sd[1])
+        spread = np.hypot(self.sd[0][:, None], self.sd[1], dtype=np.float64)
         own, rest = (ndtr((mean[0][:, None] - mean[1]) / spread) for mean in (self.own, self.rest))
         gap, middle = np.maximum(own - rest, 0), (own + rest) / 2
         weights = gap**2
