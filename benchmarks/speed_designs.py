@@ -24,6 +24,8 @@ design <- model.matrix(~ e$gender); cat(%s)""" % (
     % """y <- DGEList(x); y <- calcNormFactors(y[filterByExpr(y, design), , keep.lib.sizes = FALSE])
     topTable(eBayes(lmFit(voom(y, design), design)), 2, Inf, confint = TRUE)"""
 )
+_COX = """library(survival); x <- Biobase::exprs(e <- readRDS(commandArgs(TRUE))); y <- Surv(e$age, e$y == e$y[1])
+cat(system.time(for (j in 1:1000) coxph(y ~ x[j, ]))[[3]] * nrow(x) / 1000)"""
 
 
 def array_study() -> AnnData:
@@ -38,9 +40,13 @@ def rows() -> Iterator[Row]:
     adata, design = array_study(), {"batch": "batch", "covariates": ["age"]}
     with tempfile.TemporaryDirectory() as folder:
         gs.write(adata, path := Path(folder, "study.rds"))
-        (peer,) = r_numbers(_LIMMA, path)
+        (peer,), (loop,) = r_numbers(_LIMMA, path), r_numbers(_COX, path)
     seconds = timed(lambda: gs.tl.rank_genes(adata, "y", "moderated_t", **design), 2)
     yield Row("rank_genes, a batch and a covariate", "tl", "146 x 54,613", seconds, "lmFit, eBayes, topTable", peer, 5)
+
+    adata.obs["event"] = adata.obs["y"] == adata.obs["y"].iloc[0]
+    seconds = timed(lambda: gs.tl.rank_genes(adata, gs.Survival("age", "event")), 2)
+    yield Row("rank_genes, survival", "tl", "146 x 54,613", seconds, "a coxph loop", loop, 500, "peer scaled from 1,000")
 
     counts, (peer,) = gs.read(DATA / "designs/pickrell.rda"), r_numbers(_VOOM, DATA / "designs/pickrell.rda")
     seconds = timed(lambda: gs.tl.rank_genes(counts, "gender", "moderated_t"), 2)

@@ -23,7 +23,7 @@ seconds <- sapply(unique(job$fold), function(k) system.time({
   held <- job$fold == k
   fit <- cv.glmnet(job$x[!held, ], y[!held], family = "cox", alpha = 0.5, nfolds = 5)
   risk[held] <<- predict(fit, job$x[held, ], s = "lambda.min")
-})[[3]])
+})[[1]])
 saveRDS(list(risk = risk, seconds = mean(seconds)), commandArgs(TRUE))"""
 
 
@@ -45,9 +45,9 @@ def compare(name: str) -> dict:
         write_values({"x": X, **columns}, path := Path(folder, "job.rds"))
         subprocess.run(["Rscript", "-e", GLMNET, path], check=True, capture_output=True)
         theirs = read_values(path)
-    train, start = (calls["fold"] > 0).to_numpy(), time.perf_counter()
+    train, start = (calls["fold"] > 0).to_numpy(), time.process_time()
     gs.SurvivalSignature().fit(X[train], calls.loc[train, ["event", "time"]].to_records(index=False))
-    speed = theirs["seconds"] / (time.perf_counter() - start)
+    speed = theirs["seconds"] / (time.process_time() - start)
     ours, peer = (mean_concordance(calls, np.asarray(risk)) for risk in (calls["risk"], theirs["risk"]))
     return {"genesift": ours, "cv.glmnet": peer, "times as fast": speed}
 
