@@ -1,6 +1,10 @@
 # Describe arguments for the worker. Studies, models and earlier results go to files of their own.
 
-is_study <- function(x) length(dim(x)) == 2L && !is.data.frame(x) && (is.matrix(x) || isS4(x))
+is_study <- function(x) {
+  # An object that was read from a file has no methods until its package is loaded.
+  if (isS4(x)) requireNamespace(attr(class(x), "package"), quietly = TRUE)
+  length(dim(x)) == 2L && !is.data.frame(x) && (is.matrix(x) || isS4(x))
+}
 
 study <- function(x, argument = "x") {
   if (!is_study(x)) {

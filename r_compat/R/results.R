@@ -3,7 +3,7 @@
 as_result <- function(answer, main = answer$main) {
   structure(
     answer$tables[[main]],
-    genesift = answer[intersect(c("tables", "summary", "params", "model", "state"), names(answer))],
+    genesift = answer[intersect(c("tool", "tables", "summary", "params", "model", "state"), names(answer))],
     class = c(if (!is.null(answer$model)) "genesift_model", "genesift_result", "data.frame")
   )
 }
@@ -28,6 +28,8 @@ result_table <- function(result, name = NULL) {
 }
 
 result_summary <- function(result) details(result)$summary
+
+get_result <- function(x, key) as_result(request("get_result", x = study(x), key = key))
 
 model_bytes <- function(model) {
   bytes <- details(model)$model

@@ -62,6 +62,15 @@ class ScoreSignature(Learner):
     def n_genes_(self) -> int:
         return len(self.columns_)
 
+    @property
+    def coef_(self) -> Floats:
+        """Each column's weight for one unit, within ``limit``; 0 outside the signature."""
+        return np.bincount(self.columns_, self.weights_ / self.sd_[: self.n_genes_], self.n_features_in_)
+
+    @property
+    def intercept_(self) -> float:
+        return self.offset_ - float(self.coef_[self.columns_] @ self.mean_[: self.n_genes_])
+
     def standardised(self, values: Floats) -> Floats:
         """Samples x ``columns_``, and perhaps ``panel_``, in training SDs from the training mean."""
         return (values - self.mean_[: values.shape[1]]) / self.sd_[: values.shape[1]]

@@ -89,6 +89,8 @@ class Encoder:
         shape = list(value.shape)
         if value.dtype.kind in _ARRAY_KINDS:
             return {"type": "array", "dtype": value.dtype.str, "shape": shape, "block": self._block(value.tobytes())}
+        if value.dtype.names:
+            return self._parts("records", where, frame=pd.DataFrame(value))
         items = value.ravel().tolist()
         if set(map(type, items)) != {str}:
             return self._parts("objects", where, shape=shape, items=items)
@@ -138,6 +140,7 @@ def _frame(index: pd.Index, columns: pd.Index, values: list[object]) -> pd.DataF
 
 
 _BUILDERS: dict[str, Callable[..., object]] = {
+    "records": lambda frame: frame.to_records(index=False),
     "scalar": lambda value: value[()],
     "float": lambda value: float(value),
     "missing": lambda: pd.NA,

@@ -12,6 +12,7 @@ from ..._base.errors import InputError
 from . import ranges
 from .matrices import dimnames, lost_attributes, matrix_from_r
 from .objects import NUMBERS, Losses, Note, RObject, Unsupported, named_list
+from .results import unpack
 from .tables import entries_from_r, free_key, is_table, row_names, set_names, table_from_r, value_from_r
 
 #: The key in ``uns`` of the JSON text that records the R types.
@@ -130,6 +131,7 @@ class Study:
 
     def add_metadata(self, items: Any, where: str) -> None:
         self.notes["uns"] |= entries_from_r(items, where, self.lost, self.parts["uns"])
+        unpack(self.parts["uns"], self.notes["uns"])
 
     def finish(self) -> AnnData:
         self.parts["uns"][ORIGIN] = json.dumps(self.notes)

@@ -16,6 +16,7 @@ from . import ranges
 from .from_r import EXPERIMENT, ORIGIN, PROTOCOL
 from .matrices import matrix_to_r
 from .objects import Losses, Note, RObject, Unsupported, named_list, strings
+from .results import packed
 from .tables import entries_to_r, free_key, table_to_r, unique_names, value_to_r, with_dimnames
 from .vectors import WRAP, vector_to_r
 
@@ -55,7 +56,7 @@ class _Packer:
     def __init__(self, adata: AnnData, r_class: str, lost: Losses) -> None:
         self.adata, self.lost, self.notes = adata, lost, origin(adata)
         self.is_eset = r_class == "ExpressionSet"
-        self.uns = {key: value for key, value in uns_to_save(adata).items() if key != ORIGIN}
+        self.uns = {key: packed(value) for key, value in uns_to_save(adata).items() if key != ORIGIN}
         self.frames: dict[str, pd.DataFrame] = {}
         self.names: dict[str, Any] = {}
         for axis in ("obs", "var"):

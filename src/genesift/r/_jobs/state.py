@@ -35,10 +35,20 @@ def save_state(adata: AnnData, keys: list[str], before: Record, path: Path) -> N
             archive.writestr(str(number), data)
 
 
+def _read(path: Path) -> Record:
+    with zipfile.ZipFile(path) as archive:
+        return decode(json.loads(archive.read("state.json")), lambda number: archive.read(str(number)))
+
+
+def without_values(path: Path) -> AnnData:
+    """The samples and genes that a saved result came from."""
+    samples, genes = _read(path)["names"]
+    return AnnData(obs=pd.DataFrame(index=samples), var=pd.DataFrame(index=genes))
+
+
 def restore_state(adata: AnnData, path: Path) -> list[str]:
     """Add saved results to the study that they came from. Return their keys, the newest last."""
-    with zipfile.ZipFile(path) as archive:
-        state = decode(json.loads(archive.read("state.json")), lambda number: archive.read(str(number)))
+    state = _read(path)
     keys = list(state["uns"])
     if [names.tolist() for names in state["names"]] != [adata.obs_names.tolist(), adata.var_names.tolist()]:
         raise InputError(

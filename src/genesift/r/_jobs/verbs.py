@@ -17,6 +17,7 @@ from ...study.columns import Continuous, Groupby, Survival
 from ...tl._tool import Grouping, declared
 from .arguments import as_series, gene_sets, one_for_each, steps
 from .state import annotations, restore_state, save_state
+from .views import describe, draw, weights
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
@@ -126,6 +127,7 @@ def _answer(x: AnnData, keys: list[str], before: Record, folder: Path) -> Record
     if "model" in entry:
         (folder / "model").write_bytes(entry["model"].tobytes())
     return {
+        "tool": entry["kind"],
         "main": entry["main_table"],
         "tables": {name: _for_r(get.table(x, keys[-1], name)) for name in entry["tables"]},
         "summary": get.summary(x, keys[-1]),
@@ -156,6 +158,12 @@ def run_study(folder: Path, x: AnnData, options: Record, into: str, main_assay: 
     _translate(x, options, set(inspect.signature(run).parameters), "outcome", main_assay)
     run(x, **options)
     return {"results": {key: _answer(x, [NOTES, key], before, Path(into, key)) for key in get.results(x)}}
+
+
+def get_result(folder: Path, x: AnnData, key: str) -> Record:
+    """A result that the study holds."""
+    check_choice("result", key, get.results(x))
+    return _answer(x, [key], annotations(x), folder)
 
 
 def write_report(folder: Path, x: AnnData, path: str, results: list[Path], options: Record) -> Record:
@@ -210,5 +218,5 @@ def load_model(folder: Path, path: str) -> Record:
 
 VERBS: dict[str, Callable[..., Record]] = {
     verb.__name__: verb
-    for verb in (run_tool, run_study, write_report, write_study, read_study, combine_studies, save_model, load_model)
-}
+    for verb in (run_tool, run_study, get_result, write_report, write_study, read_study, combine_studies)
+} | {verb.__name__: verb for verb in (save_model, load_model, describe, draw, weights)}

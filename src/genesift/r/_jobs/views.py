@@ -1,0 +1,59 @@
+"""The verbs behind R's ``summary``, ``plot`` and ``coef``. The words and figures are the report's."""
+
+import base64
+import io
+from pathlib import Path
+
+import numpy as np
+from anndata import AnnData
+
+from ... import get
+from ..._base.errors import InputError
+from ..._base.types import Record
+from .state import restore_state, without_values
+
+
+def describe(folder: Path, result: Path) -> Record:
+    """The answer in plain words."""
+    from ...report.answer import in_plain_words
+
+    adata = without_values(result)
+    restore_state(adata, result)
+    return {"paragraphs": in_plain_words(adata)}
+
+
+def draw(folder: Path, result: Path, which: int, x: AnnData | None = None) -> Record:
+    """A figure of the result's section, as rows x columns of 0xRRGGBB. Those of expression values need the study."""
+    from matplotlib.image import imread
+
+    from ...report import sections  # noqa: F401 (they declare the tools)
+    from ...report.blocks import Picture
+    from ...report.results import Result
+
+    adata = without_values(result) if x is None else x
+    key = restore_state(adata, result)[-1]
+    blocks = Result(adata, key, get.results(adata)[key]).section().blocks
+    pictures = [block for block in blocks if isinstance(block, Picture)]
+    if which not in range(1, len(pictures) + 1):
+        more = " Those of expression values need the study, as in plot(result, study)." * (x is None)
+        raise InputError(f"which is {which}, and this result has {len(pictures)} figure(s).{more}")
+    picture = pictures[int(which) - 1]
+    colours = (imread(io.BytesIO(base64.b64decode(picture.png)))[..., :3] * 255).round() @ [65536, 256, 1]
+    return {"pixels": colours.T.astype(np.int32), "captions": [picture.caption for picture in pictures]}
+
+
+def weights(folder: Path, model: Path) -> Record:
+    """Classes x genes: the linear rule over the genes that it uses, on the scale after preprocessing."""
+    from ...evaluation import final_step
+    from ...io.models import load_model
+
+    last = final_step(load_model(model))
+    if not hasattr(last, "coef_"):
+        raise InputError(f"This {type(last).__name__} is not linear in the genes. Its table has what it uses.")
+    values = np.atleast_2d(last.coef_)
+    used, classes = np.flatnonzero(values.any(axis=0)), getattr(last, "classes_", ["score"])
+    return {
+        "values": np.hstack([np.reshape(last.intercept_, (-1, 1)), values[:, used]]),
+        "genes": ["(Intercept)", *map(str, last._genes(used))],
+        "classes": [str(name) for name in classes[-len(values) :]],
+    }

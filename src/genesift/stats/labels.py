@@ -1,3 +1,0 @@
-"""Moved to the study."""
-
-from ..study.labels import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Moved to the study."""
-
-from ..study.matrix import *  # noqa: F403
