@@ -46,7 +46,9 @@ def rows() -> Iterator[Row]:
 
     adata.obs["event"] = adata.obs["y"] == adata.obs["y"].iloc[0]
     seconds = timed(lambda: gs.tl.rank_genes(adata, gs.Survival("age", "event")), 2)
-    yield Row("rank_genes, survival", "tl", "146 x 54,613", seconds, "a coxph loop", loop, 500, "peer scaled from 1,000")
+    yield Row(
+        "rank_genes, survival", "tl", "146 x 54,613", seconds, "a coxph loop", loop, 500, "peer scaled from 1,000"
+    )
 
     counts, (peer,) = gs.read(DATA / "designs/pickrell.rda"), r_numbers(_VOOM, DATA / "designs/pickrell.rda")
     seconds = timed(lambda: gs.tl.rank_genes(counts, "gender", "moderated_t"), 2)

@@ -38,8 +38,8 @@ FIRST = f"{RUN} --only rank,signature --write h5ad,models,tables"
         ("predict train.csv train.csv", "not a genesift model"),
         ("predict . train.csv", "holds no model"),
         ("clusters train.csv -k 100 --out out", "100"),
-        ("clusters train.csv --reference phase --out out", "column for reference"),
-        ("clusters train.csv --motifs train.csv --out out", "with promoters"),
+        ("clusters train.csv --reference phase --out out", "column for --reference"),
+        ("clusters train.csv --motifs train.csv --out out", "with --promoters"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(refused, study, contents, tmp_path, line, cause):

@@ -13,12 +13,10 @@ import click
 
 from .._base.errors import GenesiftError, GenesiftWarning
 from .._base.log import logger
+from . import _commands
 
-#: Keywords that the library's messages name, and that have an option of the same name.
-_KEYWORD = re.compile(
-    r"(?<![\w'(-])(samples|genes|genes_in|columns|name|decimal|encoding|layer|groupby|groups|positive|gene_ids|root"
-    r"|replicates)=(?=(['\"\w])?)"
-)
+#: A keyword, as the library's messages name it.
+_KEYWORD = re.compile(r"(?<![\w'(.-])(\w+)=(?=(['\"\w])?)")
 _PHRASES = {"Give gene_ids of": "Give --genes, a table with ids of", "(see gs.read_ontology)": "(--annotations)"}
 #: A draft's folder, which is gone by the time that a message names it.
 _SCRATCH = re.compile(r"\.genesift-[0-9a-f]{12}[/\\](new[/\\])?")
@@ -30,7 +28,9 @@ def one_line(message: object) -> str:
     text = _SCRATCH.sub("", " ".join(str(message).split()))
     for phrase, option in _PHRASES.items():
         text = text.replace(phrase, option)
-    return _KEYWORD.sub(lambda match: f"--{match[1].replace('_', '-')}{' ' * bool(match[2])}", text)
+    commands = [command for command in vars(_commands).values() if isinstance(command, click.Command)]
+    flags = {p.name: p.opts[-1] for command in commands for p in command.params if isinstance(p, click.Option)}
+    return _KEYWORD.sub(lambda found: flags[found[1]] + " " * bool(found[2]) if found[1] in flags else found[0], text)
 
 
 def warnings_shown() -> list[str]:

@@ -8,7 +8,7 @@ from anndata import AnnData
 from .._base.errors import GenesiftError, InputError, check_choice
 from .._base.log import logger
 from .._base.types import FilePath, Matrix
-from ..stats.matrix import as_matrix
+from ..study.matrix import as_matrix
 from ._inputs import check_not_input
 from .delimited import write_matrix
 from .gct import cls_beside, write_gct

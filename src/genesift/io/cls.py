@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._base.errors import InputError, listing, warn
-from ..stats.labels import encode_labels
+from ..study.labels import encode_labels
 from .tables.annotations import labels, sample_column
 
 

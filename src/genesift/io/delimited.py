@@ -19,7 +19,7 @@ from .._base.errors import InputError
 from .._base.files import atomic_path
 from .._base.threads import slices, thread_map
 from .._base.types import FilePath, Matrix
-from ..stats.matrix import in_memory
+from ..study.matrix import in_memory
 from .sources import decode, suffix
 from .tables.names import protect
 

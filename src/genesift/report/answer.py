@@ -7,15 +7,10 @@ from .blocks import Answer
 from .results import Question, questions
 
 
-def _answer(question: Question) -> Answer:
-    if question.about == "clusters":
-        return answer_clusters.answer(question)
-    return (answer_scores if "outcome" in question.results[0].summary else answer_classes).answer(question)
-
-
 def answers(asked: list[Question]) -> list[tuple[Question, Answer]]:
     """Each question with its answer. Those without signal come first."""
-    found = [(question, _answer(question)) for question in asked]
+    modules = {"classes": answer_classes, "clusters": answer_clusters}
+    found = [(question, modules.get(question.about, answer_scores).answer(question)) for question in asked]
     return sorted(found, key=lambda pair: pair[1].signal is not False)
 
 

@@ -71,7 +71,7 @@ def _genes(question: Question, signal: bool | None) -> str:
 
 def answer(question: Question) -> Answer:
     """The score on unseen samples decides whether there is signal; without it, the genes' tests do."""
-    kind = question.results[0].summary["outcome"]
+    kind = question.about
     (name, title, meaning), what = _FIGURES[kind], "survival" if kind == "survival" else question.column or "a number"
     judged = [r for r in question.all("fit_signature", "predict", "cross_validate") if name in unseen_figures(r)]
     signal, headline, findings = None, f"Whether gene expression predicts {what} was not tested.", {}

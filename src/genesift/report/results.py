@@ -106,10 +106,10 @@ class Question:
 
 
 def _subject(result: Result, by_key: dict[str, Result]) -> tuple[str, str]:
-    """Whether a result is about classes or clusters, and the column that holds them."""
+    """Whether a result is about clusters or which kind of outcome, and the column that holds them."""
     column = result.params.get("groupby", "")
     if result.part.about == "classes":
-        return "classes", column
+        return result.summary.get("outcome", "classes"), column
     if column in by_key and by_key[column].part.about == "classes":  # the genes of a model
         return _subject(by_key[column], by_key)
     if result.kind == "cluster":

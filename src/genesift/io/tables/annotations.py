@@ -13,7 +13,7 @@ from anndata import AnnData
 
 from ..._base.errors import warn
 from ..._base.types import Array, Floats
-from ...stats.labels import encode_labels
+from ...study.labels import encode_labels
 from . import names, numbers
 from .numbers import LOCAL, NUMBER, TEXT
 

@@ -25,7 +25,7 @@ def read_old_run(source: Any, samples: pd.Index) -> pd.DataFrame:
     if not isinstance(source, pd.DataFrame):
         from ...io import read
 
-        source = read(source, genes_in="rows").to_df()
+        source = read(source, genes_in="rows", columns="*").to_df()
     sides = [side.set_axis(_respelt(side.index, samples)) for side in (source, source.T)]
     table = max(sides, key=lambda side: side.index.isin(samples).sum())
     table = table[table.index.isin(samples)]
