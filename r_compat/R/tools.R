@@ -35,6 +35,10 @@ rank_genes <- function(x, groupby, methods = "fusion", ...) {
 
 markers <- function(x, groupby, ...) run_tool(x, tool = "markers", groupby = groupby, ...)
 
+rank_gene_sets <- function(x, groupby, gene_sets = NULL, ...) {
+  run_tool(x, tool = "rank_gene_sets", groupby = groupby, gene_sets = gene_sets, ...)
+}
+
 audit <- function(x, groupby, ...) run_tool(x, tool = "audit", groupby = groupby, ...)
 
 cross_validate <- function(x, groupby, model = "signature", groups = NULL, ..., model_options = list()) {

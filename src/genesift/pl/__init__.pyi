@@ -18,6 +18,7 @@ from ._clusters import figure_of_merit as figure_of_merit
 from ._clusters import gap_statistic as gap_statistic
 from ._enrichment import enrichment as enrichment
 from ._enrichment import text_profiles as text_profiles
+from ._gene_sets import gene_sets as gene_sets
 from ._genes import gene_ecdf as gene_ecdf
 from ._genes import gene_expression as gene_expression
 from ._genes import gene_histogram as gene_histogram

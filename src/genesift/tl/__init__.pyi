@@ -12,6 +12,7 @@ from ._cross_validate import cross_validate as cross_validate
 from ._enrich import enrich as enrich
 from ._enrich import text_profiles as text_profiles
 from ._error_curve import error_curve as error_curve
+from ._gene_sets import rank_gene_sets as rank_gene_sets
 from ._markers import markers as markers
 from ._motifs import find_motifs as find_motifs
 from ._motifs import motif_coherence as motif_coherence

@@ -1,0 +1,68 @@
+"""The plot of ``tl.rank_gene_sets``."""
+
+import numpy as np
+from anndata import AnnData
+from matplotlib.axes import Axes
+
+from .. import get
+from .._base.errors import check_choice, check_count
+from .._base.types import Record
+from ._style import GREY, axes, colour, label
+
+_LEVEL = 0.05
+
+
+def _sides(summary: Record, name: str) -> str:
+    """The axis label. What is lower in the second of two classes is higher in the first."""
+    name, classes = label(name, 24), summary.get("classes", ())
+    if not classes:
+        return f"← falls with {name}      z-score      rises with {name} →"
+    other = label(summary["reference"], 24) if len(classes) == 2 else "the rest"
+    return f"← higher in {other}      z-score      higher in {name} →"
+
+
+def gene_sets(
+    adata: AnnData, key: str = "rank_gene_sets", *, group: object = None, n_terms: int = 20, ax: Axes | None = None
+) -> Axes:
+    """Draw the distinct terms that are raised (right) or lowered (left), each with its leading genes.
+
+    With more than two classes, ``n_terms`` is shared among them, unless ``group`` names one. If no term is significant,
+    the best few are drawn in grey.
+
+    Examples
+    --------
+    >>> adata = gs.datasets.leukemia()
+    >>> adata.obs["lineage"] = adata.obs["BT"].str[0]
+    >>> gs.tl.rank_gene_sets(adata, "lineage")
+    >>> len(gs.pl.gene_sets(adata, n_terms=8).patches)
+    8
+    """
+    table, n_terms = get.table(adata, key), check_count("n_terms", n_terms)
+    if group is not None:
+        check_choice("group", str(group), table["class"].unique())
+        table = table[table["class"] == str(group)]
+    found = table[table["q_value"] <= _LEVEL]
+    shown = found[found["folded_under"] == ""] if len(found) else table.head(5)
+    turn = shown.groupby(["class", "direction"], observed=True).cumcount()
+    shown = shown.iloc[np.argsort(turn.to_numpy(), kind="stable")[:n_terms]]
+    shown = shown.sort_values(["class", "statistic"], ascending=[True, False])
+
+    ax, rows = axes(ax, 9.5, 1.3 + 0.26 * max(len(shown), 3)), np.arange(len(shown))
+    raised, several = (shown["direction"] == "up").to_numpy(), table["class"].nunique() > 1
+    ax.barh(rows, shown["statistic"], 0.72, color=[colour(int(up)) if len(found) else GREY for up in raised])
+    for row, up, genes in zip(rows, raised, shown["genes"], strict=True):
+        leading = label(", ".join(genes.split(", ")[:3]), 32)
+        place: Record = {"xytext": (-4 if up else 4, 0), "ha": "right" if up else "left"}
+        ax.annotate(leading, (0, row), textcoords="offset points", va="center", fontsize=8, **place)
+    names = [label(name, 58) + f" (+{n})" * bool(n) for name, n in zip(shown["name"], shown["n_folded"], strict=True)]
+    if several:
+        names = [f"{label(own, 16)}: {name}" for own, name in zip(shown["class"], names, strict=True)]
+    ax.set_yticks(rows, names, fontsize=9)
+    ax.tick_params(axis="y", length=0)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    reach = 1.05 * max(shown["statistic"].abs().max(), 1)
+    ax.set(xlim=(-reach, reach), ylim=(len(shown) - 0.4, -0.6))
+    ax.set_xlabel(_sides(get.summary(adata, key), "the class" if several else table["class"].iloc[0]))
+    title = "(+n): near-identical terms folded under this one" if len(found) else "No term is significant"
+    ax.set_title(title, loc="left", fontsize=9)
+    return ax
