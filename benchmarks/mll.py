@@ -1,4 +1,4 @@
-"""Errors in telling MLL from the other leukaemias, over 20 stratified 2:1 splits.
+"""Errors in telling MLL, and BCR/ABL, from the other leukaemias, over 20 stratified 2:1 splits.
 
 Run ``python -m benchmarks.mll``; ``--all`` adds other contrasts of the same two studies. The column pamr is real
 pamr on the same splits and inner folds, and needs R.
@@ -33,7 +33,7 @@ cat(errors)
 def contrasts(everything: bool) -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
     """Each contrast's name, values, labels and Entrez ids."""
     bundled = gs.datasets.leukemia()
-    for name in ["ALL1/AF4", "BCR/ABL", "E2A/PBX1", "NEG"][: 4 if everything else 1]:
+    for name in ["ALL1/AF4", "BCR/ABL", "E2A/PBX1", "NEG"][: 4 if everything else 2]:
         yield f"bundled, {name}", bundled.X, (bundled.obs["mol.biol"] == name).to_numpy(), bundled.var["entrez"]
     yeoh = gs.read(DATA / "yeoh" / "galgo_ALL.rda")
     for name in ["MLL", "E2A.PBX1", "Hyperdip.50", "T.ALL", "TEL.AML1"][: 5 if everything else 1]:
@@ -57,13 +57,19 @@ def main() -> None:
     table = {}
     for name, X, y, ids in contrasts("--all" in sys.argv):
         errors, plan = [], [y]
+        models = {
+            "StAM": gs.StAM(gene_ids=ids),
+            "StAM, all leaves": gs.StAM(gene_ids=ids, favour_supported=False),
+            "centroids": gs.ShrunkenCentroids(),
+        }
         for train, test in StratifiedShuffleSplit(20, test_size=1 / 3, random_state=0).split(X, y):
             train = np.sort(train)
-            models = [model.fit(X[train], y[train]) for model in (gs.StAM(gene_ids=ids), gs.ShrunkenCentroids())]
-            errors.append([(model.predict(X[test]) != y[test]).sum() for model in models])
+            errors.append(
+                [(model.fit(X[train], y[train]).predict(X[test]) != y[test]).sum() for model in models.values()]
+            )
             plan.append(np.full(len(y), -1))
-            plan[-1][train] = models[1].cv_folds_
-        table[name] = dict(zip(["test samples", "StAM", "centroids"], [len(test), *np.mean(errors, 0)], strict=True))
+            plan[-1][train] = models["centroids"].cv_folds_
+        table[name] = dict(zip(["test samples", *models], [len(test), *np.mean(errors, 0)], strict=True))
         if "--no-r" not in sys.argv:
             table[name]["pamr"] = np.mean(pamr_errors(X, np.transpose(plan)))
     print(pd.DataFrame(table).T.to_string())

@@ -34,6 +34,8 @@ stam(x, groupby, ...)
 }
 \value{
   A data frame of the model's genes, or for \code{stam} of its symptoms, which has no rows if the data hold no signal.
+  A symptom's \code{label} is its term's name if the term is \code{supported} by the test of
+  \code{\link{rank_gene_sets}}, and otherwise its leading genes.
   It carries the model for \code{\link{predict.genesift_model}}. See \code{\link{result_table}} for the other tables
   and the summary.
 }

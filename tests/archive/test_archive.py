@@ -44,6 +44,19 @@ def test_models(archive):
             assert_allclose(model.predict_proba(adata.to_df())[:, 0], probabilities, atol=1e-12)
 
 
+def test_symptoms_that_were_never_tested_are_named_for_their_genes(archive):
+    folder, adata, _ = archive
+    if adata.uns["stam"]["genesift_format"] > 1:
+        return
+    symptoms, drivers = (gs.get.table(adata, "stam", name) for name in ("symptoms", "drivers"))
+    assert len(symptoms)
+    assert not symptoms["supported"].any()
+    assert all(genes.startswith(label) for genes, label in zip(symptoms["genes"], symptoms["label"], strict=True))
+    gs.tl.predict(adata, gs.load_model(folder / "stam.genesift"), key_added="anew")
+    for table in drivers, gs.get.table(adata, "anew", "drivers"):
+        assert table["label"].tolist() == symptoms["label"][table["node"]].tolist()
+
+
 def test_a_newer_format_is_refused(archive):
     adata = archive[1]
     adata.uns["stam"]["genesift_format"] = FORMAT_VERSION + 1

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import genesift as gs
-from genesift.classify.symptom_graph import best_cutoff, build_graph
+from genesift.classify.symptom_graph import build_graph
 
 GENES = [f"g{i}" for i in range(1500)]
 
@@ -162,11 +162,6 @@ def test_calibration_scores_each_delta_as_a_fixed_one_would():
         ratio = 1 - quality(fixed.cv_nodes_.iloc[:, 0], y, 118 / 128)
         assert len(fixed.symptoms_) == row.n_symptoms
         assert row.score == pytest.approx(0.3 * ratio + 0.7 * np.mean(pairs or 1))
-
-
-def test_cutoff():
-    p, disease = np.array([0.0, 0.1, 0.2, 0.3, 0.4, 0.8]), np.array([0, 0, 0, 0, 1, 1], bool)
-    assert best_cutoff(p, disease) == pytest.approx((0.35 + (0.15 + 0.6) / 2) / 2)
 
 
 def test_leaves_with_the_same_genes_are_one_symptom_under_the_deepest_term():

@@ -212,6 +212,25 @@ def test_stam_where_a_broad_term_borrows_its_signal():
 
 
 @pytest.mark.r
+@pytest.mark.parametrize(("shift", "n_symptoms"), [(1.5, 1), (0.6, 2)])
+def test_stam_where_supported_leaves_are_favoured(shift, n_symptoms, r_once, monkeypatch):
+    """A process is enough alone, or needs the help of a lone gene; a term that holds its best gene goes either way."""
+    rng = np.random.default_rng(0)
+    X, ill = rng.normal(size=(80, 400)), np.arange(80) < 40
+    X[ill, :15] += shift
+    X[np.ix_(ill, [0, 20])] += [1.5, 4]
+    X[ill, 40:46] += np.resize([1, -1], 6) * (0.6 + shift / 2)
+    sets = {"process": range(15), "holder": [0, *range(40, 70)], "lone": [20]}
+    sets = {name: [str(n) for n in genes] for name, genes in sets.items()}
+    adata = AnnData(X, {"ill": ill})
+    result = gs.r.check_stam(adata, "ill", sets, cv=3, delta=0.1)
+    assert result.passed, result
+    assert f"symptoms {n_symptoms}, supported 1" in " ".join(result.notes)
+    monkeypatch.setattr("genesift.classify.symptom_support._TOLERANCE", -1)
+    assert "surviving nodes" in failures(gs.r.check_stam(adata, "ill", sets, cv=3, delta=0.1))
+
+
+@pytest.mark.r
 def test_stam_beside_an_old_run(study, ontology, tmp_path):
     ill = np.where(study.obs[CODE] == CODE, 0.9, 0.1)
     old = pd.DataFrame([ill, 1 - ill, ill], ["R", "C", "gone"], "X" + study.obs_names)

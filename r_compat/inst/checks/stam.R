@@ -1,6 +1,6 @@
 # A reference implementation of the structured analysis over the Gene Ontology, in plain R with pamr at every leaf.
-# It was written from the definitions in docs/centroids.md, whose numbers the comments use, separately from the Python
-# code. It is not Bioconductor's retired package stam. It aims at being plain, not quick.
+# Above the leaves it follows the definitions in docs/centroids.md, whose numbers the comments use, in the same steps
+# as the Python code. It is not Bioconductor's retired package stam.
 
 packages <- "pamr"
 
@@ -66,9 +66,12 @@ fit_leaf <- function(x, ill, folds) {
   posterior <- pamr::pamr.predict(fit, data$x, threshold, type = "posterior")[, 2]
   # The last threshold is the largest contrast, so only rounding could leave a gene there.
   kept <- if (best < length(qualities)) pamr::pamr.predict(fit, data$x, threshold, type = "nonzero")
+  centroids <- pamr::pamr.predict(fit, data$x, threshold, type = "centroid")
+  heaviness <- abs(centroids[, 2] - centroids[, 1]) / fit$sd^2 * (fit$sd - fit$offset)
   list(
-    threshold = threshold, quality = round(qualities[best], 12), kept = kept[kept <= nrow(x)],
-    held_out = held_out[, best], fitted = probability(posterior, fit, seq_along(ill), threshold)
+    heaviest = which.max(heaviness), threshold = threshold, quality = round(qualities[best], 12),
+    kept = kept[kept <= nrow(x)], held_out = held_out[, best],
+    fitted = probability(posterior, fit, seq_along(ill), threshold)
   )
 }
 
@@ -175,6 +178,42 @@ cutoff <- function(p, ill) {
   (best[length(best) %/% 2 + 1] + (mean(p[ill]) + mean(p[!ill])) / 2) / 2
 }
 
+# The model from the chosen leaves alone, with its root's out-of-fold quality and balanced error.
+model_of <- function(nodes, chosen, job) {
+  ill <- job$ill
+  for (id in names(chosen)) nodes[[id]]$eligible <- chosen[[id]]
+  delta <- if (is.numeric(job$delta)) job$delta else calibrate(nodes, ill, job$genes, job$max_symptoms, job$alpha)
+  nodes <- propagate(nodes, delta, ill)
+  model <- list(nodes = nodes, delta = delta, shares = root_shares(nodes), cut = NA_real_, quality = 0, error = 1)
+  if (length(model$shares)) {
+    p <- root_of(nodes)$held_out
+    model$cut <- cutoff(p, ill)
+    model$quality <- root_of(nodes)$quality
+    model$error <- mean(p[ill] <= model$cut) + mean(p[!ill] > model$cut)
+  }
+  model
+}
+
+# 8. Supported leaves alone; else also those with a leading gene of their own; else all.
+favour_supported <- function(nodes, eligible, job) {
+  leaves <- nodes[names(eligible)]
+  supported <- vapply(leaves, function(leaf) job$supported[leaf$term], NA)
+  plain <- model_of(nodes, eligible, job)
+  kept <- intersect(names(leaves), names(plain$shares))
+  named <- tapply(supported[kept], vapply(leaves[kept], gene_set, "", job$genes), any)
+  if (all(named)) {
+    return(plain)
+  }
+  leading <- vapply(leaves, function(leaf) job$genes[leaf$columns[leaf$heaviest]], 0)
+  for (wanted in list(supported, supported | !leading %in% leading[eligible & supported])) {
+    other <- model_of(nodes, eligible & wanted, job)
+    if (length(other$shares) && other$quality >= plain$quality - 0.02 && other$error <= plain$error + 1e-12) {
+      return(other)
+    }
+  }
+  plain
+}
+
 check <- function(job) {
   ill <- job$ill
   folds <- split(seq_along(ill), job$folds)
@@ -184,10 +223,11 @@ check <- function(job) {
     nodes[[id]] <- c(nodes[[id]], fit_leaf(t(job$x[, nodes[[id]]$columns, drop = FALSE]), ill, folds))
   }
   borrowing <- borrowers(nodes[leaves], job$x, ill, job$genes)
-  for (id in leaves) nodes[[id]]$eligible <- length(nodes[[id]]$kept) > 0 && !borrowing[[id]]
-  delta <- if (is.numeric(job$delta)) job$delta else calibrate(nodes, ill, job$genes, job$max_symptoms, job$alpha)
-  nodes <- propagate(nodes, delta, ill)
-  shares <- root_shares(nodes)
+  least <- if (is.numeric(job$delta)) job$delta else chance_quality(length(leaves), ill)
+  eligible <- vapply(nodes[leaves], function(leaf) length(leaf$kept) > 0 && leaf$quality > least, NA) & !borrowing
+  model <- favour_supported(nodes, eligible, job)
+  nodes <- model$nodes
+  shares <- model$shares
 
   shown <- nodes[union(leaves, names(shares))]
   numbers <- function(part) vapply(shown, function(node) c(node[[part]], NA_real_)[1], 0, USE.NAMES = FALSE)
@@ -198,8 +238,6 @@ check <- function(job) {
   })
   symptoms <- intersect(leaves, names(shares))
   sets <- vapply(nodes[symptoms], gene_set, "", job$genes)
-  root <- root_of(nodes)
-  cut <- if (length(shares)) cutoff(root$held_out, ill) else NA_real_
   list(
     nodes = data.frame(
       row.names = names(shown), is_leaf = names(shown) %in% leaves, threshold = numbers("threshold"),
@@ -209,8 +247,8 @@ check <- function(job) {
     fitted = as.vector(by_node("fitted")),
     edges = do.call(rbind, edges),
     symptom_weights = sort(as.numeric(tapply(shares[symptoms], sets, sum))),
-    delta = delta,
-    cutoff = cut,
-    calls = root$fitted > cut
+    delta = model$delta,
+    cutoff = model$cut,
+    calls = root_of(nodes)$fitted > model$cut
   )
 }

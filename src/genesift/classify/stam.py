@@ -10,9 +10,9 @@ from scipy.special import expit
 
 from .._base.errors import InputError, check_between, check_choice, check_count, listing, warn
 from .._base.threads import slices
-from .._base.types import Array, Column, Floats, Ints, Matrix, Record, Splitting
+from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Record, Splitting
 from ..ontology import Ontology, as_ontology
-from ..ontology.genes import tidy_ids
+from ..ontology.columns import ids_of_columns
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.labels import encode_labels
@@ -22,6 +22,7 @@ from .shrinkage import centroid_folds, linear_scores
 from .symptom_graph import FLOOR, Deviance, Graph, build_graph
 from .symptom_leaves import fit_leaves, signal_p_value
 from .symptom_model import CALIBRATION, Columns, Diagnosis, borrowers, calibrate, diagnose, distinct_leaves
+from .symptom_support import favouring_supported, supported_terms
 from .symptom_tables import PRESENT, node_accuracy, stratify
 
 _CONTROLS = {"benign", "control", "controls", "ctrl", "false", "healthy", "neg", "negative", "no", "normal"}
@@ -52,6 +53,8 @@ class StAM(PortableClassifier):
 
     Each term with genes of its own gets a shrunken centroid classifier. Parents average their children, weighted
     by ``max(quality - delta, 0)``, and the root makes the call. The leaves that survive are the molecular symptoms.
+    One is ``supported`` if its term passes the test of :func:`genesift.tl.rank_gene_sets` on the training samples. Only
+    then is its ``label`` the term's name; otherwise it is its leading genes.
 
     Parameters
     ----------
@@ -74,6 +77,8 @@ class StAM(PortableClassifier):
         ``alpha * root deviance ratio + (1 - alpha) * redundancy``.
     control_weight
         The controls' share of the deviance; their frequency by default. More asks for more specific symptoms.
+    favour_supported
+        Whether to leave out unsupported leaves where that costs no accuracy out of fold.
     permutations, significance
         The test for any signal. Above this p-value there is no symptom; ``permutations=0`` skips the test.
     max_samples
@@ -86,8 +91,8 @@ class StAM(PortableClassifier):
     Attributes
     ----------
     symptoms_
-        A row for each symptom, heaviest first: ``positive``, ``term``, ``name``, ``genes``, ``probes``,
-        ``n_genes``, ``quality``, ``weight``, ``other_terms``. :meth:`evaluate` adds sensitivity and specificity.
+        A row for each symptom, heaviest first: ``positive``, ``label``, ``supported``, ``term``, ``name``, ``genes``,
+        ``probes``, ``n_genes``, ``quality``, ``weight``, ``other_terms``. :meth:`evaluate` adds its accuracy.
     nodes_, edges_
         The surviving graph, from the root down. A node's ``weight`` is its share of the root's probability;
         an edge's is the child's share of the parent's.
@@ -130,6 +135,7 @@ class StAM(PortableClassifier):
         max_symptoms: int = 50,
         alpha: float = 0.5,
         control_weight: float | None = None,
+        favour_supported: bool = True,
         permutations: int = 199,
         significance: float = 0.02,
         max_samples: int | None = 2000,
@@ -145,6 +151,7 @@ class StAM(PortableClassifier):
         self.max_symptoms = max_symptoms
         self.alpha = alpha
         self.control_weight = control_weight
+        self.favour_supported = favour_supported
         self.permutations = permutations
         self.significance = significance
         self.max_samples = max_samples
@@ -172,14 +179,10 @@ class StAM(PortableClassifier):
                 raise InputError("X has no gene names. Give a DataFrame, or each column's gene id as gene_ids.")
             return names
         keyed = isinstance(ids, pd.Series) and ids.index.is_unique and ids.index.dtype.kind == "O"
+        if keyed and names is not None:  # a Series with one id for each column, and none of their names, is a list
+            keyed = len(ids) != len(names) or ids.index.astype(str).isin(names).any()
         if names is not None and (isinstance(ids, Mapping) or keyed):
-            known = pd.Series(ids, dtype=object)
-            found = known.index.astype(str).get_indexer(pd.Index(names))
-            if (found >= 0).any() or not keyed or len(known) != len(names):
-                # A step that collapses probes names its columns by gene; a number alone may be just a probe's.
-                genes = set(tidy_ids(known)) if (found < 0).any() else set()
-                own = [name if name in genes or not name.isdecimal() else None for name in names]
-                return np.where(found >= 0, known.to_numpy()[found], np.array(own, object))
+            return ids_of_columns(ids, names)
         if np.ndim(ids) != 1 or len(ids) != self.n_features_in_:
             raise InputError(
                 f"gene_ids must hold one id for each of the {self.n_features_in_:,} columns of X, "
@@ -200,9 +203,11 @@ class StAM(PortableClassifier):
         folds = centroid_folds(self.cv, study, self.random_state)
         folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
         folds = [(train, test) for train, test in folds if len(test)]
-        sampled, diseases = study.take(rows).take_genes(annotated), _diseases(study.outcome, self.positive)
+        sampled, diseases = study.take(rows), _diseases(study.outcome, self.positive)
+        passed = supported_terms(sampled, match, self.random_state)
+        sampled = sampled.take_genes(annotated)
         self.ontology_summary_ = match.summary | {"n_leaves": graph.n_leaves, "n_fitted_samples": len(rows)}
-        self._assemble([self._fit_one(sampled, k, folds, graph, columns) for k in diseases], annotated)
+        self._assemble([self._fit_one(sampled, k, folds, graph, columns, passed[k]) for k in diseases], annotated)
 
         tests = np.concatenate([test for _, test in folds])
         order = np.argsort(tests, kind="stable")
@@ -220,8 +225,8 @@ class StAM(PortableClassifier):
         return (self._prefix(positive) + graph.nodes["term"].iloc[: graph.n_leaves]).isin(wanted).to_numpy()
 
     def _fit_one(
-        self, study: Study[Classes], k: int, folds: list[Fold], graph: Graph, columns: Columns
-    ) -> tuple[Record, pd.DataFrame, Diagnosis, Floats]:
+        self, study: Study[Classes], k: int, folds: list[Fold], graph: Graph, columns: Columns, passed: Array
+    ) -> tuple[Record, Diagnosis, Floats]:
         codes = (study.outcome.codes == k).astype(np.int64)
         study = replace(study, outcome=Classes(np.array([False, True]), codes))
         deviance = Deviance.of(np.concatenate([codes[test] for _, test in folds]) == 1, self.control_weight)
@@ -237,30 +242,36 @@ class StAM(PortableClassifier):
         leaves = fit_leaves(study, folds, graph.genes, deviance)
         automatic = isinstance(self.delta, str)
         floor = deviance.chance_quality(graph.n_leaves, len(codes))
-        barred = borrowers(leaves, graph.genes, columns, floor)
-        delta = floor if automatic else float(self.delta)
-        groups = distinct_leaves(leaves, columns, barred, delta, self.max_symptoms if automatic else np.inf)
-        groups = [] if p_value > self.significance else groups
-        calibration = pd.DataFrame(np.empty((0, len(CALIBRATION))), columns=CALIBRATION)
-        if automatic and groups:
-            calibration = calibrate(graph, leaves, deviance, groups, delta, self.max_symptoms, self.alpha)
-            delta = float(calibration["delta"].iloc[calibration["score"].round(12).argmin()])
+        least = floor if automatic else float(self.delta)
+        eligible = (leaves.quality > least) & (np.diff(leaves.weights.indptr) > 0)
+        eligible &= ~borrowers(leaves, graph.genes, columns, floor) & (not p_value > self.significance)
         positive, prior = self.classes_[k], float(codes.mean())
-        result = diagnose(graph, leaves, deviance, groups, delta, columns, self._tracked(graph, positive), prior)
+        supported, tracked = graph.nodes["term"].isin(passed).to_numpy(), self._tracked(graph, positive)
+
+        def diagnosis_of(chosen: Bools) -> Diagnosis:
+            groups = distinct_leaves(leaves, columns, chosen, self.max_symptoms if automatic else np.inf)
+            delta, calibration = least, pd.DataFrame(np.empty((0, len(CALIBRATION))), columns=CALIBRATION)
+            if automatic and groups:
+                calibration = calibrate(graph, leaves, deviance, groups, least, self.max_symptoms, self.alpha)
+                delta = float(calibration["delta"].iloc[calibration["score"].round(12).argmin()])
+            return diagnose(graph, leaves, deviance, groups, delta, calibration, columns, supported, tracked, prior)
+
+        favoured = supported[: graph.n_leaves] & self.favour_supported
+        result = favouring_supported(diagnosis_of, eligible, favoured, leaves, columns, deviance.disease)
         root = {
             "positive": positive,
             "node": self._prefix(positive) + result.nodes.index[0],
             "p_value": p_value,
-            "delta": delta,
+            "delta": result.delta,
             "cutoff": result.cutoff,
             "prior": prior,
             "n_symptoms": len(result.symptoms),
         }
-        return root, calibration, result, leaves.mean
+        return root, result, leaves.mean
 
-    def _assemble(self, fits: list[tuple[Record, pd.DataFrame, Diagnosis, Floats]], annotated: Ints) -> None:
+    def _assemble(self, fits: list[tuple[Record, Diagnosis, Floats]], annotated: Ints) -> None:
         """Join the models of the disease classes into one set of tables and matrices."""
-        roots, calibrations, results, means = zip(*fits, strict=True)
+        roots, results, means = zip(*fits, strict=True)
         self.roots_ = pd.DataFrame(list(roots))
 
         def joined(tables: Iterable[pd.DataFrame], *node_columns: str) -> pd.DataFrame:
@@ -278,7 +289,7 @@ class StAM(PortableClassifier):
         self.nodes_.loc[self.roots_["node"], "cutoff"] = self.roots_["cutoff"].to_numpy()
         self.symptoms_ = joined([r.symptoms for r in results], "node").set_index("node")
         self.edges_ = joined([r.edges for r in results], "parent", "child")
-        self.calibration_ = joined(calibrations)
+        self.calibration_ = joined([r.calibration for r in results])
         self.cv_nodes_ = pd.DataFrame(np.vstack([r.held_out for r in results]).T, columns=self.nodes_.index)
         weights = sparse.vstack([r.weights for r in results], "csr")
         used = np.unique(weights.indices)
@@ -333,9 +344,9 @@ class StAM(PortableClassifier):
     def explain(self, X: Matrix, top: int | None = 10) -> pd.DataFrame:
         """The symptoms that drive each sample's call: those it shows first, then by contribution; None lists all.
 
-        A row has ``sample``, the symptom's ``node``, ``positive``, ``term``, ``name``, ``genes`` and ``weight``,
-        its ``probability``, whether it is ``present``, and its ``contribution``. A sample's contributions add up
-        to the root's probability.
+        A row has ``sample``, the symptom's ``node``, ``positive``, ``label``, ``supported``, ``term``, ``name``,
+        ``genes`` and ``weight``, its ``probability``, whether it is ``present``, and its ``contribution``. A sample's
+        contributions add up to the root's probability.
         """
         self._check_fitted()
         leaves, n = self.nodes_[self.nodes_["kind"] == "leaf"], len(self.symptoms_)
@@ -345,7 +356,8 @@ class StAM(PortableClassifier):
         both = self._mix(X, sparse.vstack([shares, own], "csr"))
         order = np.lexsort((-both[:, :n], both[:, n:] <= PRESENT))[:, : n if top is None else check_count("top", top)]
         rows, order = np.repeat(np.arange(len(both)), order.shape[1]), order.ravel()
-        table = self.symptoms_[["positive", "term", "name", "genes", "weight"]].iloc[order].reset_index()
+        described = ["positive", "label", "supported", "term", "name", "genes", "weight"]
+        table = self.symptoms_[described].iloc[order].reset_index()
         samples = _sample_names(X)
         table.insert(0, "sample", rows if samples is None else samples[rows])
         shown = both[rows, n + order]

@@ -10,6 +10,7 @@ from scipy.special import bdtrc
 from .._base.types import Array, Bools, Floats, Ints
 from .symptom_graph import Deviance, Graph, best_cutoff, path_sums, propagate, redundancy, surviving_edges
 from .symptom_leaves import Leaves
+from .symptom_tables import with_labels
 
 CALIBRATION = ["delta", "n_symptoms", "deviance_ratio", "redundancy", "score"]
 
@@ -54,9 +55,9 @@ def borrowers(leaves: Leaves, members: sparse.csr_array, columns: Columns, floor
     return found
 
 
-def distinct_leaves(leaves: Leaves, columns: Columns, barred: Bools, floor: float, most: float) -> list[list[int]]:
-    """Leaves above the floor, best first, grouped by their surviving genes; up to the first of group ``most + 1``."""
-    above = np.flatnonzero((leaves.quality > floor) & (np.diff(leaves.weights.indptr) > 0) & ~barred)
+def distinct_leaves(leaves: Leaves, columns: Columns, eligible: Bools, most: float) -> list[list[int]]:
+    """Eligible leaves, best first, grouped by their surviving genes; up to the first of group ``most + 1``."""
+    above = np.flatnonzero(eligible)
     groups: dict[frozenset[int], list[int]] = {}
     for leaf in above[np.argsort(-leaves.quality[above], kind="stable")].tolist():
         groups.setdefault(_gene_set(leaves, leaf, columns), []).append(leaf)
@@ -107,6 +108,9 @@ class Diagnosis:
     #: Nodes x held-out samples.
     held_out: Floats
     cutoff: float
+    delta: float
+    #: The deltas tried.
+    calibration: pd.DataFrame
 
 
 def _describe_leaves(leaves: Leaves, kept: Ints, columns: Columns) -> dict[str, list[int | str]]:
@@ -122,13 +126,15 @@ def _describe_leaves(leaves: Leaves, kept: Ints, columns: Columns) -> dict[str, 
 
 
 def _symptoms(nodes: pd.DataFrame, groups: list[list[str]]) -> pd.DataFrame:
-    """One row for each group of leaves, under its deepest term; among those the smallest, then the first by id."""
-    size = dict(zip(nodes.index, zip(-nodes["depth"], nodes["n_measured"], nodes.index, strict=True), strict=True))
-    groups = [sorted(group, key=size.__getitem__) for group in groups]
+    """One row for each group of leaves, under a supported term if it has one; then the deepest, smallest and first."""
+    keys = zip(~nodes["supported"], -nodes["depth"], nodes["n_measured"], nodes.index, strict=True)
+    precedence = dict(zip(nodes.index, keys, strict=True))
+    groups = [sorted(group, key=precedence.__getitem__) for group in groups]
     head = {leaf: group[0] for group in groups for leaf in group}
     nodes["symptom"] = [head.get(node, "") for node in nodes.index]
     terms, weight = nodes["term"].to_dict(), nodes["weight"].to_dict()
-    table = nodes.loc[[group[0] for group in groups], ["term", "name", "genes", "probes", "n_genes", "quality"]]
+    described = ["label", "supported", "term", "name", "genes", "probes", "n_genes", "quality"]
+    table = nodes.loc[[group[0] for group in groups], described]
     table["weight"] = np.array([sum(weight[leaf] for leaf in group) for group in groups], np.float64)
     table["other_terms"] = [", ".join(terms[leaf] for leaf in group[1:]) for group in groups]
     return table.sort_values("weight", ascending=False, kind="stable")
@@ -140,11 +146,13 @@ def diagnose(
     deviance: Deviance,
     groups: list[list[int]],
     delta: float,
+    calibration: pd.DataFrame,
     columns: Columns,
+    supported: Bools,
     tracked: Bools,
     prior: float,
 ) -> Diagnosis:
-    """Shrink the graph. With no leaf left, the root's probability is the prior."""
+    """Shrink the graph. With no leaf left, the root's probability is the prior. ``supported`` is for all nodes."""
     (quality,) = _qualities(graph, leaves, deviance, groups, np.array([delta]))
     parents, children, shares = surviving_edges(graph, quality, delta)
     root = len(quality) - 1
@@ -169,6 +177,7 @@ def diagnose(
     nodes["n_measured"] = np.append(np.zeros(n_inner, np.int64), np.diff(graph.genes.indptr)[kept_leaves])
     for name, values in _describe_leaves(leaves, kept_leaves, columns).items():
         nodes[name] = [0 if name == "n_genes" else ""] * n_inner + values
+    nodes = with_labels(nodes, supported[kept])
     ids, surviving = graph.nodes.index.to_numpy(), set(children.tolist())
     named = [[ids[leaf] for leaf in group if leaf in surviving] for group in groups]
     symptoms = _symptoms(nodes, [group for group in named if group])
@@ -181,4 +190,6 @@ def diagnose(
         mixing,
         held_out,
         best_cutoff(held_out[0], deviance.disease),
+        delta,
+        calibration,
     )

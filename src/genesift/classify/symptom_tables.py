@@ -5,13 +5,23 @@ import pandas as pd
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import cdist, pdist, squareform
 
-from .._base.types import Array, Floats, Ints
+from .._base.types import Array, Bools, Floats, Ints
 
 #: A sample shows a symptom when the node's probability is above this.
 PRESENT = 0.5
 _MOST_STRATA, _MOST_CLUSTERED = 6, 1000
 #: Strata must differ by this much in the mean probability of some symptom, and have this mean silhouette.
 _LEAST_GAP, _LEAST_SILHOUETTE = 0.3, 0.25
+#: An unsupported symptom is named for at most this many genes.
+_NAMING_GENES = 3
+
+
+def with_labels(nodes: pd.DataFrame, supported: Bools | bool) -> pd.DataFrame:
+    """Add ``supported`` and ``label``: the name of a supported term or a root, else the leading genes, else the id."""
+    leading = np.array([", ".join(genes.split(", ")[:_NAMING_GENES]) for genes in nodes["genes"]], object)
+    named = supported | (nodes.get("kind") == "root")
+    label = np.where(named, nodes["name"], np.where(leading != "", leading, nodes["term"]))
+    return nodes.assign(supported=supported, label=label)
 
 
 def node_accuracy(probabilities: pd.DataFrame, nodes: pd.DataFrame, y: Array) -> pd.DataFrame:

@@ -59,7 +59,10 @@ def _draw_rows(ax: Axes, rows: list[tuple[str, int, int]], nodes: pd.DataFrame) 
         for at, value in zip(_FIGURES, own[["sensitivity", "specificity"]], strict=True):
             ax.text(at, y, "" if pd.isna(value) else f"{value:.0%}", ha="center", va="center", fontsize=8)
         twice = node.endswith(":direct") and node.removesuffix(":direct") in shown
-        names.append(label(own["name"], 42) + " (own genes)" if twice else label(own["name"], 54))
+        if leaf and not own["supported"]:
+            names.append(f"{label(own['label'], 36)}  [{label(own['term'], 16)}]")
+        else:
+            names.append(label(own["label"], 42) + " (own genes)" if twice else label(own["label"], 54))
     for at, title in zip((_TREE / 2, *_FIGURES), ("Relations", "Sens.", "Spec."), strict=True):
         ax.text(at, -0.8, title, ha="center", va="bottom", fontsize=8)
     ax.set_yticks(range(len(rows)), names, fontsize=8)
@@ -82,7 +85,8 @@ def symptoms(
 
     Rows are the ``n_symptoms`` heaviest symptoms (filled dots) and the terms that join them (open dots); a term with
     several parents hangs under the one that gives it most weight. Disease samples are ordered by stratum, and a
-    star marks those of a test set. ``samples="disease"`` leaves the others out.
+    star marks those of a test set. ``samples="disease"`` leaves the others out. Only supported terms are shown by name:
+    any other has its id, after a symptom's leading genes.
 
     Examples
     --------
@@ -179,7 +183,8 @@ def symptom_drivers(adata: AnnData, sample: str, key: str = "stam", *, ax: Axes 
     ax, rows = axes(ax, 8, 1.4 + 0.28 * len(own)), np.arange(len(own))
     ax.barh(rows, own["weight"], 0.7, facecolor="none", edgecolor=GREY, linewidth=0.8)
     ax.barh(rows, own["contribution"], 0.7, color=colour(0))
-    names = own["name"].astype(str) if len(roots) == 1 else own["positive"].astype(str) + ": " + own["name"].astype(str)
+    names = own["label"].astype(str)
+    names = names if len(roots) == 1 else own["positive"].astype(str) + ": " + names
     ax.set_yticks(rows, [label(name, 54) for name in names], fontsize="small")
     ax.set(ylim=(len(own) - 0.4, -0.6), xlabel="Contribution to the root's probability")
     ax.set_title(f"Sample {label(sample)}", fontsize="medium")

@@ -119,7 +119,8 @@ def stam(
     None, or the copy. ``obsm[key_added]`` has each symptom's probability, and ``obs[key_added + "_stratum"]`` the
     patients' strata. ``uns[key_added]`` holds the model and these tables: ``symptoms`` (the main one), ``nodes``,
     ``edges``, ``roots``, ``calibration``, ``probabilities`` (samples x nodes), ``samples`` (its rows), ``strata``,
-    ``drivers`` and ``calls`` (unseen samples).
+    ``drivers`` and ``calls`` (unseen samples). A symptom's ``label`` is its term's name if the term is ``supported`` by
+    the test of :func:`rank_gene_sets`, and otherwise its leading genes.
 
     Examples
     --------
@@ -183,6 +184,7 @@ def stam(
     }
     summary |= last.ontology_summary_
     summary |= {"gene_ids": source, "positive": last.roots_["positive"].tolist(), "n_symptoms": len(last.symptoms_)}
+    summary["n_supported"] = int(last.symptoms_["supported"].sum())
     summary["p_value"] = last.roots_["p_value"].min()
     if unseen is not None:
         tables["calls"] = unseen.calls

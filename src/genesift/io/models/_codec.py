@@ -139,6 +139,13 @@ def _frame(index: pd.Index, columns: pd.Index, values: list[object]) -> pd.DataF
     return pd.DataFrame(dict(enumerate(values)), index=index).set_axis(columns, axis=1)
 
 
+def _untested(table: pd.DataFrame) -> pd.DataFrame:
+    """The nodes of a StAM of format version 1, which tested no term."""
+    from ...classify.symptom_tables import with_labels
+
+    return with_labels(table, False)
+
+
 _BUILDERS: dict[str, Callable[..., object]] = {
     "records": lambda frame: frame.to_records(index=False),
     "scalar": lambda value: value[()],
@@ -151,6 +158,7 @@ _BUILDERS: dict[str, Callable[..., object]] = {
     "csc": _sparse(sparse.csc_array),
     "pipeline": lambda steps: Pipeline([(name, step) for name, step in steps]),
     "frame": _frame,
+    "untested terms": _untested,
     "series": lambda index, name, values: pd.Series(values, index=index, name=name),
     "levels": lambda levels: pd.MultiIndex.from_arrays(levels),
     "range": lambda name, bounds: pd.RangeIndex(*bounds, name=name),

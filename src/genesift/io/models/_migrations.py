@@ -29,6 +29,8 @@ def _from_version_1(node: Json) -> Json:
             fitted[_RENAMED.get(kind, {}).get(name, name)] = _from_version_1(item)
         elif not name.startswith("_"):
             params[name] = _from_version_1(item)
+    if kind == "StAM" and fitted:
+        fitted |= {name: {"type": "untested terms", "table": fitted[name]} for name in ("nodes_", "symptoms_")}
     return {"type": "object", "class": kind, "params": params, "fitted": fitted and _ADDED.get(kind, {}) | fitted}
 
 

@@ -36,18 +36,19 @@ def _two_classes(data: Data, positive: object) -> tuple[Data, object]:
 
 
 def _reference(model: Any, part: Ontology, ids: Array, data: Data, folds: Array) -> Record:
-    """Run the reference on the same terms, annotations and folds, and give its nodes our ids."""
+    """Run the reference on the same terms, annotations, folds and supported terms, and give its nodes our ids."""
     match = part.match(ids)
-    terms, columns = match.direct.nonzero()
+    terms, columns = match.direct[:, match.annotated].nonzero()
     theirs = run_in_r(
         "stam",
-        x=data.X,
+        x=data.X[:, match.annotated],
         ill=data.study.outcome.y == model.roots_["positive"].iloc[0],
         folds=folds,
         n_terms=len(part),
         edges=pd.DataFrame(part.edges + 1, columns=["child", "parent"]),
         annotations=pd.DataFrame({"term": terms + 1, "column": columns + 1}),
-        genes=match.genes,
+        genes=match.genes[match.annotated],
+        supported=pd.Index(part.ids).isin(model.nodes_.loc[model.nodes_["supported"], "term"]),
         delta=model.delta,
         max_symptoms=model.max_symptoms,
         alpha=model.alpha,
@@ -112,9 +113,9 @@ def check_stam(
 ) -> CheckResult:
     """Compare :class:`~genesift.StAM` with a reference implementation in R that runs real pamr at every leaf.
 
-    The reference ships with genesift, and was written separately from the method's definition. It is not
-    Bioconductor's retired stam package. It builds the graph, fits the leaves, calibrates, and calls the samples; the
-    test for any signal is left out on both sides.
+    The reference ships with genesift. Above the leaves it follows the same steps as the Python code, and it is not
+    Bioconductor's retired stam package. It builds the graph, fits the leaves, calibrates, and calls the samples. It is
+    told which terms are supported, and the test for any signal is left out on both sides.
 
     Parameters
     ----------
@@ -153,15 +154,14 @@ def check_stam(
     ranks = np.full(adata.n_vars, np.inf)
     ranks[data.columns] = GeneSelector("ttest", equal_var=True).fit(data.X, data.study.outcome.codes).ranks_
     part = small_part(whole.under(root), whole, ids, ranks, max_terms)
-    inside = whole.match(ids).direct[[whole.position(term) for term in part.ids]].sum(axis=0)[data.columns] > 0
-    data = replace(data, study=data.study.take_genes(np.flatnonzero(inside)), columns=data.columns[inside])
     options: Record = {"cv": folds, "delta": delta, "permutations": 0, "max_samples": None, "track": "all"}
     model = StAM(part, positive, ids[data.columns], **options).fit(data.X, labels)
     theirs = _reference(model, part, ids[data.columns], data, folds)
 
     top = part.roots[0]
     where = f"{part.ids[top]} ({part.names[top]})" if len(part.roots) == 1 else f"{len(part):,} gene sets"
-    sizes = f"leaves {theirs['nodes']['is_leaf'].sum():,}, genes {inside.sum():,}, symptoms {len(model.symptoms_):,}"
+    sizes = f"leaves {theirs['nodes']['is_leaf'].sum():,}, genes {model.ontology_summary_['n_annotated']:,}, "
+    sizes += f"symptoms {len(model.symptoms_):,}, supported {model.symptoms_['supported'].sum():,}"
     table, notes = pd.DataFrame(_comparisons(model, data, theirs)), [_NOT_STAM, f"On {where}: {sizes}.", *data.notes]
     result = CheckResult("Structured analysis against a reference in R", table, theirs["versions"], notes)
     if old is None:

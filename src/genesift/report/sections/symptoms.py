@@ -18,12 +18,22 @@ def _cards(result: Result, found: pd.DataFrame) -> list[Block]:
         shares = {"Weight": row["weight"], "Sensitivity": row["sensitivity"], "Specificity": row["specificity"]}
         which = word + joined(fewer, 8) if len(fewer) else ""
         facts = {"Shown by": f"{shown.sum():,} of {len(own):,} {row['positive']} samples{which}"}
+        if not row["supported"]:
+            facts["Genes taken from"] = f"{row['name']}, which is not shown to differ as a process"
         if isinstance(row["other_terms"], str) and row["other_terms"]:
             facts["Also as"] = joined(row["other_terms"].split(", "), 6)
         figures = {name: percent(share) for name, share in shares.items() if pd.notna(share)}
         genes = str(row["genes"]).split(", ")
-        cards.append(Card(f"{at}. {row['name']}", term(row["term"]), figures, genes, facts, f"symptom-{at}"))
+        cards.append(Card(f"{at}. {row['label']}", term(row["term"]), figures, genes, facts, f"symptom-{at}"))
     return cards
+
+
+def _naming(result: Result) -> str:
+    rule = "Any term that holds a strong gene can recognise patients, so a symptom bears its term's name only if"
+    rule += " the term as a whole passes the test of gene sets. Otherwise it is named for its leading genes."
+    if "n_supported" not in result.summary:
+        return f"{rule} This result was stored without that test: fit it again to have its terms tested."
+    return f"{rule} Supported in this way: {result.summary['n_supported']:,} of {result.summary['n_symptoms']:,}."
 
 
 @section_of(
@@ -55,9 +65,7 @@ def symptoms(result: Result) -> Section:
     judged = judged if fitted_only else f"Sensitivity and specificity come from {source}."
     if not fitted_only and "outer_cv" in result.params:
         judged += " All samples helped to pick these symptoms, so those figures are a little flattering."
-    blocks.append(
-        Text(f"{judged} A symptom rests on its genes, which have other roles too: its name is a lead, not proof.")
-    )
+    blocks += [Text(_naming(result)), Text(judged)]
     trained = bool((result.table("samples")["source"] == "training").any())
     for positive in found["positive"].unique():
         caption = f"The symptoms of {positive} in each sample, with the terms' relations on the left."
@@ -65,8 +73,8 @@ def symptoms(result: Result) -> Section:
             not trained
         )
         blocks.append(plot(result, "symptoms", caption, positive=positive, flattering=trained))
-    headings = {"positive": "Class", "name": "Symptom", "term": "Term", "n_genes": "Genes", "weight": "Weight, %"}
-    headings |= {"sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
+    headings = {"positive": "Class", "label": "Symptom", "supported": "Supported", "term": "Term", "n_genes": "Genes"}
+    headings |= {"weight": "Weight, %", "sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
     blocks.append(table(found, count(len(found), "symptom"), headings))
     strata = {"sample": "Sample", "positive": "Class", "stratum": "Stratum", "n_symptoms": "Symptoms shown"}
     blocks.append(table(result.table("strata"), "Patients grouped by their symptoms", strata, folded=True))
