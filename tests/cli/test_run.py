@@ -64,7 +64,11 @@ def test_unmatched_genes_are_explained_and_noise_is_called_noise(genesift, study
     page = Path("out/report.html").read_text(encoding="utf-8")
     assert "The section on molecular symptoms is absent" in page
     assert "The section on enrichment is absent" in page
-    assert set(json.loads(Path("out/genesift.json").read_text())["skipped"]) == {"molecular symptoms", "enrichment"}
+    assert set(json.loads(Path("out/genesift.json").read_text())["skipped"]) == {
+        "the test of gene sets",
+        "molecular symptoms",
+        "enrichment",
+    }
     assert not Path("out/stam.genesift").exists()
 
 

@@ -129,6 +129,7 @@ ALONE = {
     ),
     "no gene": lambda a: gs.tl.shrunken_centroids(a, "kind", threshold=99.0, min_gap=0.9),
     "stam": lambda a: gs.tl.stam(a, "kind", ontology=SETS, outer_cv=None),
+    "gene sets": lambda a: gs.tl.rank_gene_sets(a, "kind", SETS),
     "predict": lambda a: gs.tl.predict(a, gs.StAM(SETS).fit(a.to_df(), a.obs["kind"])),
     "cluster": lambda a: gs.tl.cluster(a, 3, axis="samples", key_added="mine"),
     "gap": lambda a: gs.tl.gap_statistic(a, 3, n_references=3),
@@ -179,3 +180,16 @@ def test_refusals_leave_the_earlier_file(annotated, tmp_path):
 
 def test_rounding_never_claims_perfection():
     assert [words.percent(share) for share in (1, 0.99999, 0.996, 0.5, 0)] == ["100%", "99.9%", "99.6%", "50%", "0%"]
+
+
+def test_the_answer_names_only_processes_that_pass(report, undrawn):
+    X, ill = np.random.default_rng(0).normal(size=(60, 400)), np.arange(60) < 30
+    X[ill, :10] -= 0.8
+    X[ill, 10] += 5
+    adata = anndata.AnnData(X, {"kind": np.where(ill, "ill", "healthy")})
+    sets = {"true process": [str(n) for n in range(10)], "mere holder": [str(n) for n in range(10, 50)]}
+    gs.run(adata, "kind", ontology=sets, only=["processes", "stam"], folds=2, settings={"stam": {"delta": 0.0}})
+    said = report(adata).text.split("Which processes")[1][:450]
+    assert "Higher in healthy: true process" in said
+    assert "with no process shown behind them: 1, led by 10" in said
+    assert "mere holder" not in said

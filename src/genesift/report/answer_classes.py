@@ -7,6 +7,7 @@ import numpy as np
 from .._base.types import Record
 from .blocks import Answer
 from .notes import NOTES
+from .process_words import set_words, symptom_words
 from .results import LEVEL, Question, Result
 from .transfer_words import added_words, cohort_words, how_called
 from .words import count, gene_words, interval, joined, number, percent
@@ -118,20 +119,10 @@ def _genes(question: Question, signal: bool | None) -> str:
 
 
 def _processes(question: Question, signal: bool | None) -> str:
-    sentences = []
-    if stam := question.first("stam"):
-        symptoms = stam.table().sort_values("weight", ascending=False, kind="stable")
-        if symptoms.empty:
-            sentences.append("No molecular symptom was found.")
-        else:
-            best = symptoms.drop_duplicates("name")[:3]
-            leading = (", ".join(str(genes).split(", ")[:2]) for genes in best["genes"])
-            names = joined((f"{name} ({genes})" for name, genes in zip(best["name"], leading, strict=True)), 3, "; ")
-            sentences.append(
-                f"{count(len(symptoms), 'molecular symptom')} of {joined(symptoms['positive'].unique())} came out: "
-                f"ontology terms whose genes alone recognise the class. Most weight goes to: {names}."
-            )
-    if (enrichment := question.first("enrich")) and signal is not False:
+    sets, stam = question.first("rank_gene_sets"), question.first("stam")
+    sentences = [set_words(sets)] if sets else []
+    sentences += [symptom_words(stam)] if stam else []
+    if (enrichment := question.first("enrich")) and signal is not False and not sets:
         terms = enrichment.findings().drop_duplicates("genes")["name"]
         rich = f"The selected genes are enriched for: {joined(terms[:3], separator='; ')}."
         sentences.append(rich if len(terms) else "No term is significantly enriched among the selected genes.")
@@ -214,6 +205,8 @@ def answer(question: Question) -> Answer:
         signal = passed[1] > 0
         headline = f"Gene expression differs significantly in {count(passed[1], 'gene')}, which may tell {contrast}."
         headline = headline if signal else f"No signal: no gene significantly tells {contrast}."
+    elif (sets := question.first("rank_gene_sets")) and (n_sets := sets.summary["n_distinct"]):
+        signal, headline = True, f"Gene expression differs significantly in {count(n_sets, 'process', 'processes')}."
     elif (stam := question.first("stam")) and not stam.summary["n_symptoms"]:
         signal, headline = False, f"No signal: no process tells {contrast} (p = {number(stam.summary['p_value'])})."
     elif len(question.all("predict")) == len(question.results):
@@ -221,6 +214,8 @@ def answer(question: Question) -> Answer:
     elif markers := question.first("markers"):
         n_markers = int(np.sum(markers.summary["n_markers"]))
         signal, headline = n_markers > 0, f"{count(n_markers, 'gene')} mark a class against the rest."
+    elif len(question.all("rank_gene_sets")) == len(question.results):
+        headline = "No process differs as a whole. Single genes may: rank them to see."
     elif len(question.all("audit")) == len(question.results):
         headline = f"The checks of the study made {count(len(question.results[0].table()), 'finding')}."
     else:

@@ -73,8 +73,8 @@ def run(
     positive, ontology, root, gene_ids
         As in :func:`genesift.tl.stam`.
     only
-        Some of "audit", "rank", "purity", "signature", "validate", "centroids", "stam" and "enrich". One that the data
-        does not allow is then an error.
+        Some of "audit", "rank", "purity", "signature", "validate", "centroids", "processes", "stam" and "enrich". One
+        that the data does not allow is then an error.
     settings
         Further keywords for tools, such as ``{"stam": {"max_symptoms": 20}}``.
 
@@ -149,6 +149,7 @@ def run(
         flow.attempt("validate", "cross_validate", model=model, cv=folds, n_repeats=repeats, **fitting)
     flow.attempt("purity", "cluster_purity", **ranking)
     flow.attempt("centroids", "shrunken_centroids", threshold=threshold, **judging, **fitting)
+    flow.attempt("processes", "rank_gene_sets", gene_sets=gene_sets, **biology, **fitting)
     flow.attempt("stam", "stam", ontology=gene_sets, positive=positive, **biology, **judging, **fitting)
     flow.attempt("enrich", "enrich", groupby="fit_signature", gene_sets=gene_sets, **biology)
     flow.finish()

@@ -15,6 +15,6 @@ from .shared import unseen_calls
 def predictions(result: Result) -> Section:
     blocks = unseen_calls(result, "calls", "the new data")
     if result.has("drivers") and len(drivers := result.table("drivers")):
-        headings = {"sample": "Sample", "name": "Symptom", "term": "Term", "probability": "Probability, %"}
+        headings = {"sample": "Sample", "label": "Symptom", "term": "Term", "probability": "Probability, %"}
         blocks.append(table(drivers, "The symptoms behind each call", headings | {"contribution": "Contribution"}))
     return Section("Predictions", blocks)
