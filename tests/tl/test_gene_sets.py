@@ -98,6 +98,20 @@ def test_more_classes_say_which():
     assert [text.get_text() for text in gs.pl.gene_sets(adata, group="a").get_yticklabels()] == ["s0", "s1"]
 
 
+def test_survival_and_numbers(tmp_path):
+    adata, rng = cohort(120), np.random.default_rng(1)
+    ill = (adata.obs["kind"] == "b").to_numpy()
+    adata.obs["time"], adata.obs["event"] = rng.exponential(np.where(ill, 0.2, 1)), rng.random(120) < 0.8
+    adata.obs["dose"] = 2 * ill + rng.normal(size=120)
+    for outcome, name, words in (
+        (gs.Survival("time", "event"), "hazard", "the risk"),
+        (gs.Continuous("dose"), "slope", "dose"),
+    ):
+        assert found(ranked(adata, outcome), 0.01) == {("s0", "up", name), ("s1", "down", name)}
+        gs.write_report(adata, tmp_path / "report.html")
+        assert f"Rising with {words}: s0" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
 def test_a_batch_is_not_taken_for_a_process():
     adata = cohort(120)
     adata.obs["site"] = np.where((adata.obs["kind"] == "b") ^ (np.arange(120) < 20), "x", "y")

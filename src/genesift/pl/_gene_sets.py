@@ -16,7 +16,8 @@ def _sides(summary: Record, name: str) -> str:
     """The axis label. What is lower in the second of two classes is higher in the first."""
     name, classes = label(name, 24), summary.get("classes", ())
     if not classes:
-        return f"← falls with {name}      z-score      rises with {name} →"
+        measure = "the risk" if summary["outcome"] == "survival" else "the number"
+        return f"← falls with {measure}      z-score      rises with {measure} →"
     other = label(summary["reference"], 24) if len(classes) == 2 else "the rest"
     return f"← higher in {other}      z-score      higher in {name} →"
 

@@ -3,6 +3,7 @@
 from .._base.types import Record
 from .answer_classes import design_words
 from .blocks import Answer
+from .process_words import set_words
 from .results import LEVEL, Question, Result
 from .words import count, gene_words, number
 
@@ -96,6 +97,7 @@ def answer(question: Question) -> Answer:
         signal = n > 0
         headline = f"Gene expression goes with {what} in {count(n, 'gene')}." if n else f"No gene goes with {what}."
     findings["Which genes"] = _genes(question, signal)
+    findings["Which processes"] = " ".join(map(set_words, question.all("rank_gene_sets")[:1]))
     findings["The new samples"] = " ".join(
         how_scored(unseen_figures(result)) for result in question.all("fit_signature", "predict")
     ).strip()

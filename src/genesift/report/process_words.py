@@ -15,7 +15,8 @@ def _side(result: Result, name: str, direction: str) -> str:
     """Where a term is raised. What is lower in the second of two classes is higher in the first."""
     classes = result.summary.get("classes", ())
     if not classes:
-        return f"{'Rising' if direction == 'up' else 'Falling'} with {name}"
+        measure = "the risk" if result.summary["outcome"] == "survival" else result.params["groupby"]
+        return f"{'Rising' if direction == 'up' else 'Falling'} with {measure}"
     if direction == "down" and len(classes) == 2:
         return f"Higher in {result.summary['reference']}"
     return f"{'Higher' if direction == 'up' else 'Lower'} in {name}"

@@ -13,16 +13,17 @@ from ..ontology.columns import ids_of_columns
 from ..ontology.set_table import set_table
 from ..ontology.set_test import SIZES, set_test
 from ..stats.gene_test import LEVEL, MOST_SHUFFLED
+from ..study.columns import Groupby
 from ._gene_ids import GeneIds, gene_ids_of, ids_by_name, ontology_for
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, units_of
 from ._tool import tool
 
 
-@tool("the test of gene sets", "Testing the gene sets")
+@tool("the test of gene sets", "Testing the gene sets", "outcome")
 def rank_gene_sets(
     adata: AnnData,
-    groupby: str,
+    groupby: Groupby,
     gene_sets: Annotations | None = None,
     *,
     gene_ids: GeneIds = None,
@@ -63,7 +64,8 @@ def rank_gene_sets(
     ``term``, ``name``, ``n_genes``
         The term, and its number of tested genes.
     ``direction``, ``class``, ``statistic``
-        "up" or "down" in that class, and the z-score of the genes' ranks.
+        "up" or "down" in that class, and the z-score of the genes' ranks. With ``gs.Survival`` or ``gs.Continuous``,
+        ``class`` is "hazard" or "slope", and "up" is a higher risk or number.
     ``p_genes``, ``p_samples``, ``p_value``, ``q_value``
         Against scrambled gene ids; against shuffled outcomes; the larger of the two; its false discovery rate.
     ``folded_under``, ``n_folded``

@@ -5,7 +5,7 @@ from ..results import LEVEL, Result, section_of
 from ..words import annotated_by, count
 from .shared import TEST, plot, release
 
-_HEADINGS = {"name": "Name", "term": "Term", "direction": "Direction", "class": "In", "n_genes": "Genes"}
+_HEADINGS = {"name": "Name", "term": "Term", "direction": "Direction", "class": "For", "n_genes": "Genes"}
 _HEADINGS |= {"statistic": "z", **TEST}
 
 
