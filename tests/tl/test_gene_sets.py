@@ -87,6 +87,7 @@ def test_neither_null_is_enough_alone():
     assert table.loc["s0", "p_genes"] < 0.01 < 0.1 < table.loc["s0", "p_samples"]
     assert table.loc["s1", "p_samples"] < 0.01 < 0.1 < table.loc["s1", "p_genes"]
     assert table["q_value"].min() > 0.05
+    assert gs.pl.gene_sets(adata).get_title("left") == "No term is significant"
 
 
 def test_more_classes_say_which():

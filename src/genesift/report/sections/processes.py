@@ -28,8 +28,10 @@ def processes(result: Result) -> Section:
     blocks: list[Block] = [Text(about)]
     if found.empty:
         none = "No term passed both tests. Single genes may still differ, without a whole process moving with them."
-        best = table(result.table().head(20), "The best terms, none of them significant", _HEADINGS, folded=True)
-        return Section("Processes", [Text(none, note=True), *blocks, best])
+        caption = "The best terms, none of them significant"
+        blocks.append(plot(result, "gene_sets", f"{caption}."))
+        blocks.append(table(result.table().head(20), caption, _HEADINGS, folded=True))
+        return Section("Processes", [Text(none, note=True), *blocks])
     is_head, leading = found["folded_under"] == "", {"genes": "Leading genes"}
     blocks.append(plot(result, "gene_sets", "The surest terms in each direction, with their leading genes."))
     caption = f"{count(is_head.sum(), 'distinct term')} with q ≤ {LEVEL}"
