@@ -157,7 +157,7 @@ def test_any_result_alone_makes_a_report(annotated, report, undrawn, name, effec
 
 
 def test_every_tool_has_a_section_and_a_sentence():
-    assert set(gs.tl.__all__) == set(results.PARTS)
+    assert set(gs.tl.__all__) == {name.removesuffix(results.SCORED) for name in results.PARTS}
 
 
 def test_dropped_genes_cost_only_their_figures(annotated, report, undrawn):

@@ -65,7 +65,9 @@ class ScoreSignature(Learner):
     @property
     def coef_(self) -> Floats:
         """Each column's weight for one unit, within ``limit``; 0 outside the signature."""
-        return np.bincount(self.columns_, self.weights_ / self.sd_[: self.n_genes_], self.n_features_in_)
+        whole = np.zeros(self.n_features_in_)
+        whole[self.columns_] = self.weights_ / self.sd_[: self.n_genes_]
+        return whole
 
     @property
     def intercept_(self) -> float:
