@@ -101,7 +101,7 @@ def test_without_r_the_remedy_is_named(check, study, monkeypatch, tmp_path):
 def test_all_pass_on_the_bundled_data():
     done = CliRunner().invoke(main, ["check-r"])
     assert done.exit_code == 0, done.output
-    assert done.stdout.count(": passed") == 3
+    assert done.stdout.count(": passed") == 4
     assert "not compared" not in done.stdout
     for words in ("limma 3.", "genefilter 1.", "pamr 1.", "root calls", "not Bioconductor's stam"):
         assert words in done.stdout

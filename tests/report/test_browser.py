@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -53,8 +54,8 @@ def test_the_demo_report_sorts_and_searches(opened, tmp_path):
         for _ in range(2):
             table.get_by_role("button", name="Rank", exact=False).first.click()
         assert column(1) == [f"{rank:,}" for rank in range(1000, 0, -1)]
-        table.get_by_role("button", name="q (ttest)").click()
-        q_values = [float(text) for text in column(7)]
+        table.get_by_role("button", name=re.compile(r"^q\b")).click()
+        q_values = [float(text) for text in column(8)]
         assert q_values == sorted(q_values)
         table.get_by_role("searchbox").fill("hoxa")
         assert sorted(column(3)) == sorted(symbol for symbol in symbols if "HOXA" in symbol) != []

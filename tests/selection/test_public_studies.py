@@ -18,6 +18,8 @@ def test_the_test_error_curve_equals_a_scikit_learn_loop(shared):
     train, test = studies.golub()
     model = gs.SignatureClassifier("srss", C=1, class_weight=None)
     gs.tl.error_curve(train, "label", model, cv=None, test=test, sizes=range(1, 151, 10), preprocess=None)
+    gs.tl.predict(test, model.fit(train, train.obs["label"]))
+    test = test[test.obs["predict"].notna()]  # samples without a call are not judged
     order, expected = np.argsort(gs.GeneSelector("srss").fit(train.X, train.obs["label"]).ranks_), []
     for size in range(1, 151, 10):
         fitted = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8)).fit(

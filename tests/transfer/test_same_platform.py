@@ -148,3 +148,13 @@ def test_a_class_that_raises_a_whole_panel_is_not_rescaled_away(called, seed):
         calls, summary = called(panel[rows], model)
         assert summary["alignment"] == "none"
         assert calls["predicted"].tolist() == (model.decision_function(panel[rows]) > 0).tolist()
+
+
+def test_a_few_marker_genes_alone_are_not_taken_for_another_scale():
+    adata = gs.datasets.leukemia()
+    values, lineage = adata.to_df(), adata.obs["BT"].str[0]
+    model = gs.SignatureClassifier("ttest", n_genes=10).fit(values[::2], lineage[::2])
+    markers = values[1::2][model.genes_]
+    assert np.allclose(model.predict_proba(markers), model.predict_proba(values[1::2]))
+    with pytest.warns(gs.GenesiftWarning, match="64 of the 64 samples are not like"):
+        model.predict_proba(markers - 6)

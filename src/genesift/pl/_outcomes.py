@@ -28,7 +28,7 @@ def kaplan_meier(adata: AnnData, key: str | None = None, *, ax: Axes | None = No
     Examples
     --------
     >>> adata = gs.datasets.leukemia()
-    >>> dates = adata.obs[["date.cr", "date last seen"]].astype(object).apply(pd.to_datetime, format="%m/%d/%Y")
+    >>> dates = adata.obs[["date.cr", "date last seen"]].astype(object).apply(pd.to_datetime, errors="coerce")
     >>> adata.obs["days"] = (dates["date last seen"] - dates["date.cr"]).dt.days
     >>> gs.tl.cross_validate(adata, gs.Survival("days", "relapse"), n_repeats=1)
     >>> gs.pl.kaplan_meier(adata).get_xlabel()

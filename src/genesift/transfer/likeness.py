@@ -115,9 +115,11 @@ class Likeness:
         level, spread = (measures[name].to_numpy() - self.usual[name] for name in ("level", "spread"))
         n_sds, slack = (4.0, 1.0) if n_averaged == 1 else (3.5, 0.5)
         blur = np.sqrt(max(1 - self.usual["correlation"] ** 2, 0)) * few
-        least_spread, least_level = 0.2 * slack, 0.5 * slack * self.typical_sd
+        least_spread, least_level = np.full_like(few, 0.2 * slack), np.full_like(few, 0.5 * slack * self.typical_sd)
         if share < 0.5:
-            least_spread, least_level = 0.3, measures["noise"].to_numpy()
+            noise = measures["noise"].to_numpy()
+            by_chance = n_sds * few * noise / np.sqrt(n_averaged)
+            least_spread, least_level = 0.3 + by_chance / (measures["sd"].to_numpy() + 1e-30), noise + by_chance / 2
         stretched = np.abs(spread) > np.maximum(self._limit("spread", n_sds, blur, n_averaged), least_spread)
         limit = self._limit("level", n_sds, self.typical_sd * few, n_averaged)
         # Where a class raises most genes, as on a small panel, that much of a difference in level is the signal.
