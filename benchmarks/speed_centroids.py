@@ -47,7 +47,7 @@ def _plain() -> Iterator[Row]:
     seconds = timed(lambda: model.predict_proba(X, model.thresholds_[14]))
     yield Row("centroids: predict", "estimator", name, seconds, "pamr", predict)
     seconds = timed(lambda: gs.tl.shrunken_centroids(adata, "y"))
-    yield Row("centroids: fit with CV", "tl", name, seconds, "pamr", fit, note="adds five outer folds")
+    yield Row("centroids: fit with CV", "tl", name, seconds, "pamr", fit, note="adds ten outer folds")
     peer = timed(lambda: NearestCentroid(shrink_threshold=2).fit(X, y))
     note = "300 fits (30 thresholds, 10 folds) against one"
     yield Row(
@@ -92,7 +92,7 @@ def _structured() -> Iterator[Row]:
     memory = f"; peak {peak_bytes(lambda: model.fit(X, y)) / 1e6:.0f} MB"
     yield Row("StAM: fit", "estimator", name, seconds, "pamr, leaf by leaf", peer, 1000, note + memory)
     seconds = timed(lambda: gs.tl.stam(adata, "mll"), warm=False)
-    yield Row("StAM: fit", "tl", name, seconds, "pamr, leaf by leaf", peer, note=f"adds five outer folds; {note}")
+    yield Row("StAM: fit", "tl", name, seconds, "pamr, leaf by leaf", peer, note=f"adds ten outer folds; {note}")
     yield Row("StAM: predict all nodes", "estimator", name, timed(lambda: model.predict_nodes(X)))
 
 

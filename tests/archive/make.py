@@ -54,6 +54,7 @@ def counts_of_three_classes(folder):
     adata.obs["patient"] = np.arange(40) // 2
     scale, test = gs.pp.AutoScale(), adata[::3].copy()
     test.X = np.nan_to_num(simulated(1)[0].X[::3]).round()
+    test.obs["patient"] += 100
     best_probes = [scale, gs.pp.Impute("median"), gs.pp.CollapseProbes(list("ABCDEFGHIJ" * 6))]
     gs.tl.fit_signature(adata, "status", "ttest", groups="patient", test=test, preprocess=scale, key_added="plr")
     gs.tl.fit_signature(adata, "status", "ks", "svm", preprocess=best_probes, key_added="svm")
@@ -61,7 +62,14 @@ def counts_of_three_classes(folder):
     gs.tl.shrunken_centroids(adata, "status", test=test, preprocess=scale, hetero="control", min_gap=0.5)
     gs.tl.stam(adata, "status", ontology=sets, groups="patient", outer_cv=2, preprocess=scale)
     gs.tl.stam(adata, "status", ontology=sets, positive="T", test=test, preprocess=scale, key_added="one_class")
-    save_results(adata, save_models(adata, folder), folder)
+    models = save_models(adata, folder)
+    adata.obs = adata.obs.assign(time=np.arange(40) // 2 + 1, event=np.arange(40) % 6 > 1, run=["a", "b"] * 20)
+    gs.tl.audit(adata, "status")
+    gs.tl.markers(adata, "status", batch="run")
+    gs.tl.rank_gene_sets(adata, gs.Continuous("time"), sets)
+    gs.tl.fit_signature(adata, gs.Survival("time", "event"), n_genes=5, key_added="risk")
+    gs.tl.predict(adata, gs.get.model(adata, "risk"), groupby=gs.Survival("time", "event"))
+    save_results(adata, models, folder)
 
 
 def every_tool(folder):

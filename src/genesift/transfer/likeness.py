@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit
 
+from .._base.threads import thread_map
 from .._base.types import Array, Bools, Floats, Ints
 from ..study.folds import subsample
 from ..study.matrix import take_columns, take_rows, to_dense
@@ -91,11 +92,16 @@ class Likeness:
         rows, typical = subsample(study.outcome.strata, _MOST_SAMPLES), whole.typical_sd
         if len(panel) < FEWEST_GENES:
             return cls(panel, typical, {}, {}, len(rows))
-        values = to_dense(take_columns(take_rows(study.X, rows), panel))
-        found = pd.concat(measure(values[own], rest.take(panel), typical)[0] for rest, own in folded.held_out(rows))
+
+        def of_fold(fold: tuple[Centres, Ints]) -> tuple[pd.DataFrame, int]:
+            values = to_dense(take_columns(take_rows(study.X, rows[fold[1]]), panel))
+            return measure(values, fold[0].take(panel), typical)[0], np.count_nonzero(values)
+
+        parts, n_filled = zip(*thread_map(of_fold, list(folded.held_out(rows))), strict=True)
+        found = pd.concat(parts)
         usual = np.median(found, axis=0)
         scatter = 1.4826 * np.median(np.abs(found.to_numpy() - usual), axis=0)
-        if mostly_zeros := bool((values == 0).mean() > 0.5):
+        if mostly_zeros := bool(2 * sum(n_filled) < len(rows) * len(panel)):
             scatter = np.maximum(scatter, np.quantile(np.abs(found.to_numpy() - usual), 0.95, axis=0) / 1.96)
         usual_of, scatter_of = (dict(zip(found, part.tolist(), strict=True)) for part in (usual, scatter))
         return cls(panel, typical, usual_of, scatter_of, len(rows), mostly_zeros)
