@@ -95,7 +95,7 @@ class Likeness:
 
         def of_fold(fold: tuple[Centres, Ints]) -> tuple[pd.DataFrame, int]:
             values = to_dense(take_columns(take_rows(study.X, rows[fold[1]]), panel))
-            return measure(values, fold[0].take(panel), typical)[0], np.count_nonzero(values)
+            return measure(values, fold[0].take(panel), typical)[0], int(np.count_nonzero(values))
 
         parts, n_filled = zip(*thread_map(of_fold, list(folded.held_out(rows))), strict=True)
         found = pd.concat(parts)

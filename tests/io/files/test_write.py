@@ -227,7 +227,7 @@ def test_inputs_are_not_overwritten(save, tmp_path):
     assert gs.read(matrix).shape == (1, 1)
 
 
-@pytest.mark.parametrize("name", ["shared.h5ad", "shared.rds"])
+@pytest.mark.parametrize("name", ["shared.h5ad", pytest.param("shared.rds", marks=pytest.mark.r)])
 def test_the_memory_of_inputs_holds_no_path_and_is_not_saved(save, tmp_path, name):
     adata = gs.read(save("gene,a,b\nA,1,2\n", "private.csv"))
     assert "private" not in str(adata.uns)
