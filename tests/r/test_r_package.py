@@ -38,7 +38,7 @@ def test_both_packages_have_one_version():
 
 
 @pytest.mark.r
-@pytest.mark.parametrize("name", ["front_end", "text_stays_text", "worker"])
+@pytest.mark.parametrize("name", ["front_end", "methods", "outcomes", "text_stays_text", "worker"])
 def test_package(name, run_r, tmp_path):
     run_r(shipped("r_compat") / "tests" / f"{name}.R", tmp_path)
 
