@@ -8,7 +8,7 @@ from .._base.types import Record
 from .blocks import Answer
 from .notes import NOTES
 from .process_words import set_words, symptom_words
-from .results import LEVEL, Question, Result
+from .results import LEVEL, Question, Result, unseen_figures
 from .transfer_words import added_words, cohort_words, how_called
 from .words import count, gene_words, interval, joined, number, percent
 
@@ -32,9 +32,7 @@ class Estimate:
 
 
 def _estimate(result: Result) -> Estimate | None:
-    summary = result.summary
-    if result.kind == "fit_signature":
-        summary = {name.removeprefix("test_"): x for name, x in summary.items() if name.startswith("test_")}
+    summary = unseen_figures(result)
     if summary.get("chance", 1) == 1:  # no figures, or samples of one class, on which nothing can be judged
         return None
     source = f"a test set of {count(summary.get('n_unseen') or summary['n_samples'], 'sample')}"

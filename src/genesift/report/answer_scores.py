@@ -4,7 +4,7 @@ from .._base.types import Record
 from .answer_classes import design_words
 from .blocks import Answer
 from .process_words import set_words
-from .results import LEVEL, Question, Result
+from .results import LEVEL, Question, Result, unseen_figures
 from .words import count, gene_words, number
 
 #: By outcome: its figure in a summary, that figure's name, and what it means.
@@ -12,13 +12,6 @@ _FIGURES = {
     "survival": ("concordance", "a concordance", "the share of pairs in which the higher risk had the event first"),
     "number": ("r_squared", "an R²", "the share of the variance that the estimates explain"),
 }
-
-
-def unseen_figures(result: Result) -> Record:
-    """A summary, of which a signature's part is that on its test set."""
-    if result.kind != "fit_signature":
-        return result.summary
-    return {name.removeprefix("test_"): value for name, value in result.summary.items() if name.startswith("test_")}
 
 
 def with_interval(figures: Record, name: str) -> str:

@@ -90,6 +90,13 @@ class Result:
         return table
 
 
+def unseen_figures(result: Result) -> Record:
+    """A summary, of which a signature's part is that on its test set."""
+    if result.kind != "fit_signature":
+        return result.summary
+    return {name.removeprefix("test_"): value for name, value in result.summary.items() if name.startswith("test_")}
+
+
 @dataclass(frozen=True)
 class Question:
     """The results about one column of classes or clusters."""

@@ -218,5 +218,18 @@ def load_model(folder: Path, path: str) -> Record:
 
 VERBS: dict[str, Callable[..., Record]] = {
     verb.__name__: verb
-    for verb in (run_tool, run_study, get_result, write_report, write_study, read_study, combine_studies)
-} | {verb.__name__: verb for verb in (save_model, load_model, describe, draw, weights)}
+    for verb in (
+        run_tool,
+        run_study,
+        get_result,
+        write_report,
+        write_study,
+        read_study,
+        combine_studies,
+        save_model,
+        load_model,
+        describe,
+        draw,
+        weights,
+    )
+}

@@ -1,9 +1,9 @@
 """Sections on a survival time or a number."""
 
 from ..._base.types import Record
-from ..answer_scores import how_scored, unseen_figures
+from ..answer_scores import how_scored
 from ..blocks import Block, Section, Text, table
-from ..results import SCORED, Result, section_of
+from ..results import SCORED, Result, section_of, unseen_figures
 from ..words import count
 from .classes import validation
 from .genes import gene_test
