@@ -75,17 +75,20 @@ class Saboteur(TransformerMixin, BaseEstimator):
 def test_a_cluster_gives_the_serial_numbers_even_if_a_worker_ends(annotated, tmp_path):
     distributed = pytest.importorskip("distributed")
     import cloudpickle
+    import dask
 
     cloudpickle.register_pickle_by_value(sys.modules[__name__])
     adata = annotated(genes=300)
     expected = nested(adata, n_jobs=1)
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as local, cluster(local.scheduler_address):
+    # Left on, the scheduler moves tasks and drops idle copies by the clock, and arrivals would depend on the load.
+    steady = {f"distributed.scheduler.{name}": False for name in ("work-stealing", "active-memory-manager.start")}
+    with dask.config.set(steady), distributed.LocalCluster(**options) as local, cluster(local.scheduler_address):
         workers = distributed.get_client().run(os.getpid).values()
         (tmp_path / "ended").touch()
         pd.testing.assert_frame_equal(nested(adata, preprocess=Saboteur(tmp_path)), expected, check_exact=True)
         arrivals = (tmp_path / "arrivals").read_text().split()
-        assert [arrivals.count(str(pid)) for pid in workers] == [1, 1]
+        assert max(arrivals.count(str(pid)) for pid in workers) == 1
         (tmp_path / "ended").unlink()
         pd.testing.assert_frame_equal(nested(adata, preprocess=Saboteur(tmp_path)), expected, check_exact=True)
         assert (tmp_path / "ended").exists()

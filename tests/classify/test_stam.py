@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import check_estimator
 
 import genesift as gs
-from genesift.classify.symptom_graph import build_graph
+from genesift.classify.symptom_graph import graph_of
 
 GENES = [f"g{i}" for i in range(1500)]
 
@@ -88,7 +88,7 @@ def test_graph_has_extra_leaves_and_no_chains_or_empty_branches():
     edges = ["aR", "bR", "eR", "ca", "dc", "fb", "gb", "hf", "hg", "iR", "ji", "ki"]
     annotations = {"d": ["1"], "h": ["2"], "i": ["3"], "j": ["4"], "k": ["unmeasured"]}
     go = gs.Ontology.from_tables(list("Rabcdefghijk"), [tuple(edge) for edge in edges], annotations)
-    graph = build_graph(go, go.match(list("1234")).direct)
+    graph = graph_of(go.match(list("1234")))
     names = graph.nodes.index
     families = np.split(names[graph.children], graph.starts[1:-1])
     assert dict(zip(names[graph.n_leaves :], map(set, families), strict=True)) == {

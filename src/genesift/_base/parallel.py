@@ -67,7 +67,8 @@ def parallel_map(
         configured = joblib.effective_n_jobs(None)
         n_jobs = configured if configured > 1 else n_threads()
     box = _publish(_Shared(shared))
-    run = joblib.Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator")
+    # A Dask worker may drop the shared arguments when no task waits for them, so all tasks are sent at once.
+    run = joblib.Parallel(n_jobs=n_jobs, prefer="threads", return_as="generator", pre_dispatch="all", batch_size=1)
     results = run(joblib.delayed(_task)(function, (item,), box) for item in work)
     return list(progress(results, description, len(work)))
 

@@ -13,7 +13,8 @@ from .._base.threads import slices, thread_map
 from .._base.types import Floats, Ints, Matrix
 from ..study import Classes, Study
 from ..study.matrix import Streamed, map_rows, row_blocks
-from .shrinkage import GeneSets, GeneStatistics, Path, Samples, contrasts, gene_statistics, offsets, standard_errors
+from .centroid_scores import path_scores
+from .shrinkage import GeneSets, GeneStatistics, contrasts, gene_statistics, offsets, standard_errors
 
 #: Samples scored in one call of the kernel.
 _BATCH = 512
@@ -80,8 +81,9 @@ class Trained:
         """Thresholds x classes x samples, for some rows of a matrix in memory."""
         if self.centre is not None:
             X, rows = distance_from(X[rows], self.centre), np.arange(len(rows))
-        path = Path(self.statistics, self.at, self.sets, self.s0, thresholds[None], factors, self.recipe.sign)
-        return path.scores(Samples.of(X, rows))[0] + np.log(self.recipe.priors)[:, None]
+        mean, difference = self.statistics.mean[self.at], self.statistics.difference[self.at]
+        scores = path_scores(X, rows, mean, self.scale, difference, thresholds, factors, self.recipe.sign)
+        return scores + np.log(self.recipe.priors)[:, None]
 
 
 def held_out_scores(models: list[Trained], tests: list[Ints], thresholds: Floats, factors: Floats) -> Floats:

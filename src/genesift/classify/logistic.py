@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.jit import jit
 from .._base.types import Floats, Ints
+from ..stats.exponential import exp
 
 _MEMORY = 12
 _MOST_STEPS = 2000
@@ -31,31 +32,48 @@ def _add(target: Floats, factor: float, source: Floats) -> None:
 def _objective(
     w: Floats, Z: Floats, codes: Ints, weights: Floats, ridge: float, work: Floats, gradient: Floats
 ) -> float:
-    """``Z`` is terms x samples, the unpenalised intercept first. With one row of ``work``, class 0 has margin 0."""
-    n_rows, n_terms, shift = len(work), len(Z), 1 if len(work) == 1 else 0
+    """``Z`` is terms x samples, the unpenalised intercept first.
+
+    ``work`` has a row for each machine, and two more. With a single machine, class 0 has the margin 0.
+    """
+    (n_terms, n), n_rows = Z.shape, len(work) - 2
+    top, total, shift, last = work[n_rows], work[n_rows + 1], 1 if n_rows == 1 else 0, n_terms - 1
+    for i in range(n):
+        top[i] = 0.0 if shift else -np.inf
     for k in range(n_rows):
-        for i in range(len(codes)):
+        for i in range(n):
             work[k, i] = 0.0
-        for j in range(n_terms):
-            _add(work[k], w[k * n_terms + j], Z[j])
+        for j in range(0, n_terms, 4):  # four terms at a time; past the last, it counts for nothing
+            at, j1, j2, j3 = k * n_terms, min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            a, b, c, d = w[at + j], w[at + j1] * (j1 > j), w[at + j2] * (j2 > j1), w[at + j3] * (j3 > j2)
+            for i in range(n):
+                work[k, i] += a * Z[j, i] + b * Z[j1, i] + c * Z[j2, i] + d * Z[j3, i]
+        for i in range(n):
+            top[i] = work[k, i] if work[k, i] > top[i] else top[i]
     loss = 0.0
-    for i in range(len(codes)):
-        top, own = 0.0 if shift else -np.inf, codes[i] - shift
-        for k in range(n_rows):
-            top = max(top, work[k, i])
-        loss += weights[i] * (top - (work[own, i] if own >= 0 else 0.0))
-        total = np.exp(-top) if shift else 0.0
-        for k in range(n_rows):
-            work[k, i] = np.exp(work[k, i] - top)
-            total += work[k, i]
-        loss += weights[i] * np.log(total)
-        for k in range(n_rows):
-            work[k, i] = weights[i] * (work[k, i] / total - (k == own))
+    for i in range(n):
+        loss += weights[i] * (top[i] - (work[codes[i] - shift, i] if codes[i] >= shift else 0.0))
+    for i in range(n):
+        total[i] = exp(-top[i]) if shift else 0.0
     for k in range(n_rows):
-        for j in range(n_terms):
-            pull = ridge * w[k * n_terms + j] if j else 0.0
-            gradient[k * n_terms + j] = _dot(work[k], Z[j]) + pull
-            loss += 0.5 * pull * w[k * n_terms + j]
+        for i in range(n):
+            work[k, i] = exp(work[k, i] - top[i])
+            total[i] += work[k, i]
+    for i in range(n):
+        loss += weights[i] * np.log(total[i])
+    for k in range(n_rows):
+        for i in range(n):
+            work[k, i] = weights[i] * (work[k, i] / total[i] - (k + shift == codes[i]))
+        for j in range(0, n_terms, 4):
+            at, j1, j2, j3 = k * n_terms, min(j + 1, last), min(j + 2, last), min(j + 3, last)
+            a = b = c = d = 0.0
+            for i in range(n):
+                x = work[k, i]
+                a, b, c, d = a + x * Z[j, i], b + x * Z[j1, i], c + x * Z[j2, i], d + x * Z[j3, i]
+            gradient[at + j3], gradient[at + j2], gradient[at + j1], gradient[at + j] = d, c, b, a
+        for j in range(k * n_terms + 1, (k + 1) * n_terms):
+            gradient[j] += ridge * w[j]
+            loss += 0.5 * ridge * w[j] * w[j]
     return loss
 
 
@@ -99,8 +117,7 @@ def _solve(w: Floats, Z: Floats, codes: Ints, weights: Floats, ridge: float, tol
 
 
 @jit
-def _path(Z: Floats, codes: Ints, weights: Floats, ridges: Floats, tolerance: float, out: Floats) -> None:
-    work = np.empty((out.shape[1] // len(Z), len(codes)))
+def _path(Z: Floats, codes: Ints, weights: Floats, ridges: Floats, tolerance: float, work: Floats, out: Floats) -> None:
     for at in range(len(ridges)):
         if at:
             _add(out[at], 1.0, out[at - 1])
@@ -114,5 +131,5 @@ def logistic_path(Z: Floats, codes: Ints, n_classes: int, weights: Floats, Cs: F
     """
     n_machines = 1 if n_classes == 2 else n_classes
     out = np.zeros((len(Cs), n_machines * len(Z)))
-    _path(Z, codes, weights, 1 / Cs, tolerance * len(codes), out)
+    _path(Z, codes, weights, 1 / Cs, tolerance * len(codes), np.empty((n_machines + 2, len(codes))), out)
     return out.reshape(len(Cs), n_machines, len(Z))

@@ -12,7 +12,7 @@ from .._base.errors import InputError, check_choice, check_count
 from .._base.parallel import parallel_map
 from .._base.threads import serial_blas
 from .._base.types import Floats, Ints, Matrix, Splitting
-from ..selection import GeneSelector, Problem, method_names, rank
+from ..selection import BY_MOMENTS, GeneSelector, Problem, method_names, rank
 from ..stats.components import mean_and_sd, standardise
 from ..study import Classes, Study
 from ..study.folds import Fold
@@ -59,10 +59,11 @@ class _Plan:
         return fit_rule(self.classifier, T[: size + 1], codes, self.n_classes, weights, settings, self.svm_cost, exact)
 
 
-def _held_out(fold: Fold, problem: Problem, plan: _Plan) -> Floats:
+def _held_out(at: int, folds: list[Fold], trainings: list[Problem], problem: Problem, plan: _Plan) -> Floats:
     """Sizes x settings x held-out samples x classes log probabilities, with the genes chosen without those samples."""
-    train, test = fold
-    values = to_dense(take_columns(problem.X, plan.best_genes(problem.of(problem.study.take(train)))))
+    train, test = folds[at]
+    training = trainings[at] if trainings else problem.of(problem.study.take(train))
+    values = to_dense(take_columns(problem.X, plan.best_genes(training)))
     Z = standardise(values, *mean_and_sd(values[train]))
     known, new, codes = terms(Z[train]), terms(Z[test]), problem.codes[train]
     found = [margins(plan.rule(known, codes, size, plan.settings), new[: size + 1]) for size in plan.sizes]
@@ -180,7 +181,9 @@ class SignatureClassifier(PortableClassifier):
         folds = [fold for fold in folds if np.ptp(problem.codes[fold[0]])]
         if not folds:
             return None
-        found = parallel_map(_held_out, folds, problem, plan, n_jobs=self.n_jobs, description="Tuning")
+        shortcut = dealt and BY_MOMENTS.issuperset(plan.methods)
+        shared = folds, problem.by_moments([train for train, _ in folds]) if shortcut else [], problem, plan
+        found = parallel_map(_held_out, range(len(folds)), *shared, n_jobs=self.n_jobs, description="Tuning")
         return np.concatenate(found, axis=2), np.concatenate([problem.codes[test] for _, test in folds])
 
     def _tune(self, problem: Problem, plan: _Plan, candidates: Ints) -> tuple[Floats, int]:

@@ -16,10 +16,10 @@ from ..ontology.columns import ids_of_columns
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.labels import encode_labels
-from ..study.matrix import STREAM_VALUES
+from ..study.matrix import STREAM_VALUES, in_memory
 from .portable import PortableClassifier
 from .shrinkage import centroid_folds, linear_scores
-from .symptom_graph import FLOOR, Deviance, Graph, build_graph
+from .symptom_graph import FLOOR, Deviance, Graph, graph_of
 from .symptom_leaves import fit_leaves, signal_p_value
 from .symptom_model import CALIBRATION, Columns, Diagnosis, borrowers, calibrate, diagnose, distinct_leaves
 from .symptom_support import favouring_supported, supported_terms
@@ -196,7 +196,7 @@ class StAM(PortableClassifier):
         self.classes_ = study.outcome.classes
         match = as_ontology(self.ontology).under(self.root).match(self._column_ids())
         annotated = np.flatnonzero(match.annotated)
-        graph = build_graph(match.ontology, match.direct[:, annotated])
+        graph = graph_of(match)
         columns = Columns(self._genes(annotated).astype(str), match.genes[annotated], match.symbols[annotated])
 
         rows = _subsample(study.outcome.codes, self.max_samples or len(study), self.random_state)
@@ -204,6 +204,7 @@ class StAM(PortableClassifier):
         folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
         folds = [(train, test) for train, test in folds if len(test)]
         sampled, diseases = study.take(rows), _diseases(study.outcome, self.positive)
+        sampled = replace(sampled, X=in_memory(sampled.X))
         passed = supported_terms(sampled, match, self.random_state)
         sampled = sampled.take_genes(annotated)
         self.ontology_summary_ = match.summary | {"n_leaves": graph.n_leaves, "n_fitted_samples": len(rows)}

@@ -1,6 +1,7 @@
 """The graph of a structured classifier: its shape, the weights of its nodes, and their calibration."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from .._base.jit import jit
 from .._base.types import Array, Bools, Floats, Ints
-from ..ontology import Ontology
+from ..ontology import GeneMatch
 
 #: The least probability that enters a deviance.
 FLOOR = 1e-6
@@ -31,8 +32,13 @@ class Graph:
         return self.genes.shape[0]
 
 
-def build_graph(ontology: Ontology, direct: sparse.csr_array) -> Graph:
-    """Give each term with genes of its own a leaf, drop empty branches, and replace single-child nodes by the child."""
+@lru_cache(maxsize=2)
+def graph_of(match: GeneMatch) -> Graph:
+    """Give each term with genes of its own a leaf, drop empty branches, and replace single-child nodes by the child.
+
+    Its columns are the annotated ones. It depends on no sample, so all folds share it.
+    """
+    ontology, direct = match.ontology, match.direct[:, np.flatnonzero(match.annotated)]
     leaf_terms = np.flatnonzero(np.diff(direct.indptr))
     roots = ontology.roots.tolist()
     top = len(ontology)

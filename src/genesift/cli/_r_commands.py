@@ -1,5 +1,6 @@
 """The commands for people who use R: ``doctor``, ``check-r``, and the worker behind the R package."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Any
@@ -87,4 +88,5 @@ def r_serve(folder: Path) -> None:
     """Do the R package's jobs: each line of the standard input names a subfolder of FOLDER that holds one."""
     from ..r._jobs import serve
 
+    gc.set_threshold(700)  # Python's own: this process lives long, and its garbage may hold whole studies
     serve(folder, sys.stdin)

@@ -1,7 +1,5 @@
 """How purely the best genes cluster the samples into their classes (Latkowski and Osowski 2014)."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .._base.errors import check_count
@@ -24,8 +22,7 @@ def purity(clusters: Ints, codes: Ints) -> float:
 
 def _curve(shuffle: int | None, problem: Problem, methods: list[str], n_sizes: int) -> Floats:
     if shuffle is not None:
-        study = problem.study
-        problem = problem.of(replace(study, outcome=study.outcome.take(study.shuffles(1, shuffle)[0])))
+        problem = problem.relabelled(problem.study.shuffles(1, shuffle)[0])
     Z = standardised_genes(problem.X, rank(problem, methods)[0].order[:n_sizes])
     curve = np.full(n_sizes, np.nan)
     for m in range(Z.shape[1]):
@@ -41,5 +38,6 @@ def purity_curves(
     n_sizes, seed = min(check_count("max_genes", max_genes), problem.X.shape[1]), problem.options.random_state
     problem = problem.loaded(_MOST_SAMPLES, seed)
     shuffles = [None, *child_seeds(seed, check_count("n_shuffles", n_shuffles, 0))]
+    rank(problem, methods)  # the shuffles share what this works out without the labels
     curves = np.array(parallel_map(_curve, shuffles, problem, methods, n_sizes, n_jobs=n_jobs, description="Purity"))
     return curves[0], curves[1:]

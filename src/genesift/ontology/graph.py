@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .._base.errors import InputError, listing, warn
 from .._base.log import logger
 from .._base.types import Array, Bools, Ints, Record
 from .genes import Genes
-from .matching import match_genes
+from .matching import Found, match_genes
 
 _SHORT_NAMESPACES = {"bp": "biological_process", "mf": "molecular_function", "cc": "cellular_component"}
 
@@ -279,7 +279,7 @@ class Ontology:
         ids of another species than the annotations'. Joined ids, such as ``TP53|7157``, match by their best part.
         """
         found = match_genes(self.genes, gene_ids)
-        match = GeneMatch(self, found.ids, found.genes, found.kind)
+        match = _match_of(self, found)
         if not match.annotated.any():
             roots = listing(self.names[self.roots], 3)
             raise InputError(f"None of the measured genes is annotated under {roots}. Choose a root higher up.")
@@ -339,3 +339,9 @@ class GeneMatch:
         matched = np.flatnonzero(self.genes >= 0).astype(np.int32)
         taken = by_gene.tocsc()[:, self.genes[matched]].tocsr()
         return sparse.csr_array((taken.data, matched[taken.indices], taken.indptr), (taken.shape[0], len(self.genes)))
+
+
+@lru_cache(maxsize=2)
+def _match_of(ontology: Ontology, found: Found) -> GeneMatch:
+    """The same ids give the same object, so that what is worked out from it serves every fold."""
+    return GeneMatch(ontology, found.ids, found.genes, found.kind)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -97,7 +98,13 @@ def find_genes(known: Genes, gene_ids: Iterable[object]) -> Found:
     """The best reading of one id for each column, usable or not."""
     if not len(known):
         raise InputError("The ontology has no genes. Give annotations to gs.read_ontology.")
-    ids = tidy_ids(gene_ids)
+    return _best_reading(known, tuple(tidy_ids(gene_ids).tolist()))
+
+
+@lru_cache(maxsize=8)
+def _best_reading(known: Genes, tidy: tuple[str, ...]) -> Found:
+    """Remembered, since each tool of a workflow and each fold asks again."""
+    ids = np.array(tidy, dtype=object)
     # Flies spell many symbols as rodents do, so spelling alone speaks only against human annotations.
     species = species_of(ids, known.species == HUMAN) if known.species and not known.by_name else ()
     foreign = () if known.species in species else species

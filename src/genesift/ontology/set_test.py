@@ -153,7 +153,7 @@ def set_test(
     columns = _one_column_a_gene(match, logged)
     if len(columns) < 2 * sizes[0]:
         raise InputError(f"Only {len(columns):,} genes vary, too few to compare sets. Give all measured genes.")
-    genes = gene_test(tested.take_genes(columns), layout, counts is not None, random_state)
+    genes = gene_test(tested.take_genes(columns), layout, counts is not None, random_state, shuffle=False)
     columns, gene_statistic = columns[genes.tested], genes.table["statistic"].to_numpy()[genes.tested]
     terms, members = _members(match, columns, sizes)
     values = _standardised(to_dense(take_columns(logged.X, columns)), layout)

@@ -12,12 +12,11 @@ from .._base.log import logger
 from .._base.types import Floats, Ints
 from ..get._data import expression
 from ..stats.moments import class_moments
+from ..study.columns import COHORT, COMBINED
 from ..study.matrix import as_matrix
 from ..transfer.genes import GeneIds, Match, gene_numbers
 from .steps import AutoScale
 
-#: The column of ``obs`` that names each sample's study, and that of ``var`` which marks a combined study, in R too.
-COHORT, COMBINED = "cohort", "n_cohorts"
 _FEWEST_SHARED = 10
 
 

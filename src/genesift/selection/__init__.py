@@ -1,7 +1,5 @@
 """Gene selectors and their fusion."""
 
-from .problem import Options, Problem, Ranking
-from .registry import FUSED, METHODS, method_names, rank
-from .selector import GeneSelector
+import lazy_loader
 
-__all__ = ["FUSED", "METHODS", "GeneSelector", "Options", "Problem", "Ranking", "method_names", "rank"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

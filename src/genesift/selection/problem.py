@@ -8,16 +8,18 @@ import numpy as np
 
 from .._base.errors import InputError, check_count
 from .._base.types import Array, Bools, Floats, Ints, Matrix
-from ..stats.moments import Moments, class_moments
+from ..stats.moments import Moments, SubsetMoments, class_moments
 from ..stats.ranks import RankSums, rank_sums
 from ..stats.standardised import Standardised
 from ..study import Classes, Study
-from ..study.matrix import in_memory
+from ..study.matrix import Streamed, in_memory
 
 T = TypeVar("T")
 
 #: Scores this close, relative to their size, are equal: they differ by rounding alone.
 TIE = 1e-11
+#: What a problem remembers that does not depend on the labels.
+_BLIND = ("total", "constant", "standardised", "gram", "distances")
 
 
 @dataclass(frozen=True)
@@ -127,6 +129,21 @@ class Problem:
         """The same genes and options in other samples, or under other labels. Absent classes drop out."""
         shared = {"names": self.names, "name ranks": self.name_ranks}
         return Problem(replace(study, outcome=study.outcome.present()), self.options, shared)
+
+    def relabelled(self, order: Ints) -> "Problem":
+        """The same values, where sample ``i`` has the label of sample ``order[i]``."""
+        problem = self.of(replace(self.study, outcome=self.study.outcome.take(order)))
+        problem.memory.update({key: self.memory[key] for key in _BLIND if key in self.memory})
+        return problem
+
+    def by_moments(self, trainings: list[Ints]) -> list["Problem"]:
+        """The problems of several training sets, with moments from one read of the values and no copy of them."""
+        study, problems = self.study, []
+        unread = replace(study, X=Streamed(study.X, np.arange(len(study))))
+        for rows, moments in zip(trainings, SubsetMoments(study.X, self.codes, self.n_classes, trainings), strict=True):
+            problems.append(self.of(unread.take(rows)))
+            problems[-1].memory["moments"] = moments.take(np.unique(self.codes[rows]))
+        return problems
 
     def loaded(self, limit: int, random_state: int | None) -> "Problem":
         """This problem in memory, with at most about ``limit`` samples."""

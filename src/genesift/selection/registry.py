@@ -31,6 +31,8 @@ METHODS: dict[str, Callable[[Problem], Ranking]] = {
 }
 #: The methods that "fusion" joins.
 FUSED = tuple(METHODS)[:8]
+#: The methods that need nothing but the genes' moments in each class.
+BY_MOMENTS = frozenset({"fisher", "ttest", "correlation", "pearson", "moderated_t", "steady"})
 
 
 def method_names(methods: str | Sequence[str]) -> list[str]:

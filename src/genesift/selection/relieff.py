@@ -99,7 +99,10 @@ def relieff(whole: Problem) -> Ranking:
         _distances(values, start, mean[genes], _aligned(padded), out)
         return out
 
-    upper = np.triu(sum(map_gene_blocks(measure, X, width), np.zeros((padded, padded)))[:n, :n], 1)
+    def measure_all() -> Floats:
+        return np.triu(sum(map_gene_blocks(measure, X, width), np.zeros((padded, padded)))[:n, :n], 1)
+
+    upper = problem.once("distances", measure_all)
     # Rounded, so that equally distant neighbours go by position and not by the order of summation.
     weights = _pair_weights(problem, (upper + upper.T).round(7), np.bincount(whole.codes) / len(whole.codes))
     pairs, pair_weights = np.ascontiguousarray(np.argwhere(weights)), weights[weights != 0]

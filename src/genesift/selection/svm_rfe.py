@@ -3,9 +3,30 @@
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 
+from .._base.threads import slices, thread_map
+from .._base.types import Floats, Ints
 from ..stats.smo import solve_svm
+from ..stats.standardised import Standardised
 from .problem import TIE, Problem, Ranking, ordered
+
+#: Up to this many machines, most samples take part in each.
+_FEW = 15
+
+
+def _squared_weights(Z: Standardised, duals: Floats, members: sparse.csr_array, genes: Ints) -> Floats:
+    """Each gene's squared weights, summed over the machines. Among many classes, a machine has few of the samples."""
+    if len(duals) <= _FEW:
+        weights = Z.products(duals, genes)
+        return np.einsum("gm,gm->g", weights, weights)
+    supports = members.multiply(duals).tocsr()
+
+    def some(at: slice) -> Floats:
+        weights = supports @ np.ascontiguousarray(Z.rows(genes[at]).T)
+        return np.einsum("mg,mg->g", weights, weights)
+
+    return np.concatenate(thread_map(some, slices(len(genes), 128)))
 
 
 def svm_rfe(whole: Problem) -> Ranking:
@@ -17,13 +38,14 @@ def svm_rfe(whole: Problem) -> Ranking:
         rows = np.concatenate([np.flatnonzero(codes == first), np.flatnonzero(codes == second)])
         machines.append((rows, np.where(codes[rows] == first, 1.0, -1.0)))
     duals = np.zeros((len(machines), len(codes)))
+    starts = np.cumsum([0, *(len(rows) for rows, _ in machines)])
+    members = sparse.csr_array((np.ones(starts[-1]), np.concatenate([rows for rows, _ in machines]), starts))
     remaining, order = np.arange(Z.n_genes), np.empty(Z.n_genes, np.int64)
-    gram = Z.gram(remaining)
+    gram = problem.once("gram", lambda: Z.gram(remaining)).copy()
     while (n := len(remaining)) > 1:
         for (rows, bounds), dual in zip(machines, duals, strict=True):
             solve_svm(gram, rows, bounds, dual)
-        weights = Z.products(duals, remaining)
-        importance = np.einsum("gm,gm->g", weights, weights)
+        importance = _squared_weights(Z, duals, members, remaining)
         importance[whole.constant[remaining]] = -1.0
         n_dropped = max(n // 10, 1)
         cut = np.partition(importance, n_dropped - 1)[n_dropped - 1]

@@ -10,13 +10,10 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.types import Array, Floats, Matrix
 from ..study import Design, Outcome, Study
-from ..study.matrix import gene_names, in_memory, to_dense
+from ..study.matrix import MOST_DENSE, gene_names, in_memory, to_dense
 from .estimator import GeneTransformer
 from .layout import check_separable
 from .moments import centred_products, class_moments
-
-#: A sparse matrix with more values than this, zeros included, stays sparse.
-MOST_DENSE = 1 << 26
 
 
 @jit

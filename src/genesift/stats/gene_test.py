@@ -67,14 +67,17 @@ def _fit_many(study: Study[Outcome], model: Model, by_stratum: Moments | None) -
     return fit, skewness(study, total)
 
 
-def _fit_counts(study: Study[Outcome], layout: Layout, random_state: int | None) -> tuple[Fit, Fit, Bools]:
+def _fit_counts(
+    study: Study[Outcome], layout: Layout, random_state: int | None, shuffle: bool
+) -> tuple[Fit, Fit, Bools]:
     """Fit the genes that have any count; fit them for the shuffles, blind to the outcome; say which are expressed."""
     X = in_memory(study.X)
     seen = np.flatnonzero(class_moments(X).mean[0] > 0)
     logs = weighted_logs(to_dense(take_columns(X, seen)), layout, study.outcome.strata, random_state)
-    shuffled = shuffled_directions(study, layout, logs.expressed.sum(), random_state)
-    fit = Model(layout).fit(logs.values, lambda genes: logs.weights[:, genes])
-    blind = Model(layout, shuffled).fit(logs.blind_values, lambda genes: logs.blind_weights[:, genes])
+    fit = blind = Model(layout).fit(logs.values, lambda genes: logs.weights[:, genes])
+    if shuffle:
+        shuffled = shuffled_directions(study, layout, logs.expressed.sum(), random_state)
+        blind = Model(layout, shuffled).fit(logs.blind_values, lambda genes: logs.blind_weights[:, genes])
 
     def spread(values: Array) -> Array:
         whole = np.zeros((*values.shape[:-1], X.shape[1]), values.dtype)
@@ -126,21 +129,27 @@ def _effects(fit: Fit, model: Model, variance: Floats, df: Floats, names: pd.Ind
 
 
 def gene_test(
-    study: Study[Outcome], layout: Layout, counts: bool, random_state: int | None, by_stratum: Moments | None = None
+    study: Study[Outcome],
+    layout: Layout,
+    counts: bool,
+    random_state: int | None,
+    by_stratum: Moments | None = None,
+    shuffle: bool = True,
 ) -> GeneTest:
     """Test logged values or bulk ``counts``, with one row for each subject and class.
 
-    ``by_stratum`` are the values' moments, if they are at hand.
+    ``by_stratum`` are the values' moments, if they are at hand. Without ``shuffle`` only the statistics and effects
+    hold, and the p-values are the model's.
     """
     with np.errstate(divide="ignore", invalid="ignore"), serial_blas:
         model, skews, tested = Model(layout), None, np.ones(study.X.shape[1], bool)
         if counts:
-            fit, blind, tested = _fit_counts(study, layout, random_state)
+            fit, blind, tested = _fit_counts(study, layout, random_state, shuffle)
         elif len(study) > MOST_SHUFFLED and not layout.correlation:
             fit, skews = _fit_many(study, model, by_stratum)
             blind = fit
         else:
-            shuffled = shuffled_directions(study, layout, len(tested), random_state)
+            shuffled = shuffled_directions(study, layout, len(tested), random_state) if shuffle else None
             fit = blind = Model(layout, shuffled).fit(in_memory(study.X))
         tested &= (fit.df1 > 0) & (fit.df2 > 0) & (fit.explained + fit.residual > 0)
         shaping = _off_the_floor(fit, tested, len(study))

@@ -1,5 +1,6 @@
 """Counts, means and sums of squares of every gene in every class, from one read of the matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,11 @@ class Moments:
         """The sample variance; NaN with fewer than two values."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return self.squares / np.maximum(self.count - 1, 0)
+
+    def take(self, classes: Ints) -> "Moments":
+        """Some of the classes, in ascending order."""
+        whole = len(classes) == len(self.count)
+        return self if whole else Moments(self.count[classes], self.mean[classes], self.squares[classes])
 
     def pooled(self, members: Bools | None = None) -> "Moments":
         """Merge classes: row ``i`` of the result joins those marked in ``members[i]``. The default joins all.
@@ -174,6 +180,31 @@ def class_moments(X: Matrix, codes: Ints | None = None, n_classes: int = 1) -> M
             _merge(*(part.ravel() for part in (*total[:3], *sums[:3])))
     assert total is not None
     return Moments(*total[:3])
+
+
+class SubsetMoments(Sequence[Moments]):
+    """The moments by class of several subsets of the samples, from one read of the matrix.
+
+    Samples of one class that are in the same subsets form a cell, and a subset's moments are merged from its cells'.
+    """
+
+    def __init__(self, X: Matrix, codes: Ints, n_classes: int, subsets: list[Ints]) -> None:
+        inside = np.zeros((len(subsets), len(codes)), dtype=bool)
+        for row, subset in zip(inside, subsets, strict=True):
+            row[subset] = True
+        cell = codes
+        for byte in np.packbits(inside, axis=0):
+            _, first, cell = np.unique(cell * 256 + byte, return_index=True, return_inverse=True)
+        self._members = inside[:, None, first] & (codes[first] == np.arange(n_classes)[:, None])
+        self._cells = class_moments(X, cell, len(first))
+        #: Subsets x classes: the numbers of samples.
+        self.sizes: Ints = self._members @ np.bincount(cell)
+
+    def __len__(self) -> int:
+        return len(self._members)
+
+    def __getitem__(self, subset: int) -> Moments:  # type: ignore[override]
+        return self._cells.pooled(self._members[subset])
 
 
 def centred_products(X: Matrix, vectors: Floats, mean: Floats) -> Floats:

@@ -39,7 +39,7 @@ def telling_genes(X: Matrix) -> Ints:
 def profiles(X: Matrix, genes: Ints) -> Floats:
     """Samples x these genes, on a log scale."""
     values, scale = to_dense(take_columns(X, genes)), measure_scale(X)
-    return np.arcsinh(values) if scale.counts or scale.unlogged else values
+    return np.arcsinh(values) if scale.may_be_raw else values
 
 
 def squared_distances(values: Floats) -> Floats:

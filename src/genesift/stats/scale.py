@@ -17,6 +17,7 @@ _SPREAD = np.sort(np.arange(_SAMPLED) * 0.6180339887498949 % 1)
 _LOG_CEILING = 30.0
 #: Counts per million, for a genome of 20,000 genes.
 _MEAN_COUNT = 50
+AS_THEY_ARE = "The values look logged or normalised: used as they are."
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,10 @@ class Scale:
         return self.high > 100 or self.high > max(_LOG_CEILING, 8 * self.typical)
 
     @property
+    def may_be_raw(self) -> bool:
+        return self.counts or self.unlogged
+
+    @property
     def logged(self) -> bool:
         """Small fractions, as logarithms are."""
         return not self.whole and self.high < _LOG_CEILING
@@ -65,7 +70,7 @@ def measure_scale(X: Matrix) -> Scale:
 
 def on_log_scale(X: Matrix, scale: Scale) -> Matrix:
     """Logarithms of counts or intensities, each sample by itself; ``X`` itself if it is not on such a ``scale``."""
-    if not (scale.counts or scale.unlogged):
+    if not scale.may_be_raw:
         return X
 
     def change(block: Matrix) -> Matrix:

@@ -79,3 +79,18 @@ def gene_products(X: Matrix, vectors: Floats) -> Floats:
 
     n_parts = min(X.nnz // (50 * X.shape[1]) + 1, 8)
     return np.add.reduce(thread_map(part, slices(n_lines, -(-n_lines // n_parts))))
+
+
+@jit
+def _add_rows(data: Array, indices: Array, indptr: Array, rows: Array, weights: Array, out: Floats) -> None:
+    for r in range(len(rows)):
+        weight = np.float64(weights[r])
+        for at in range(np.uint64(indptr[rows[r]]), np.uint64(indptr[rows[r] + 1])):
+            out[np.uint64(indices[at])] += weight * data[at]
+
+
+def products_with_gene(by_sample: Matrix, by_gene: Matrix, gene: int) -> Floats:
+    """``X.T @ X[:, gene]``, given ``X`` as CSR and as CSC. It reads only the samples in which the gene has a value."""
+    own, out = slice(*by_gene.indptr[gene : gene + 2]), np.zeros(by_sample.shape[1])
+    _add_rows(*parts(by_sample), read_only(by_gene.indices[own]), read_only(by_gene.data[own]), out)
+    return out

@@ -9,6 +9,9 @@ from .._base.errors import InputError, check_choice
 from .numbers import Numbers, numbers_in
 from .survival import Times
 
+#: The column of ``obs`` that names each sample's study, and that of ``var`` which marks a combined study, in R too.
+COHORT, COMBINED = "cohort", "n_cohorts"
+
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:
     check_choice("sample column", name, table.columns)

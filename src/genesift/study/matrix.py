@@ -18,6 +18,8 @@ R = TypeVar("R")
 STREAM_VALUES = 1 << 23
 #: Values in a dense block handed to a kernel; it stays in the processor's cache.
 BLOCK_VALUES = 1 << 18
+#: A sparse matrix with more values than this, zeros included, stays sparse when it is adjusted.
+MOST_DENSE = 1 << 26
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,12 @@ from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
 from .._base.types import Column, Record
 from ..get._data import expression
+from ..stats import relatives
+from ..stats.audit import confounders
 from ..study import Classes, Design, Outcome, Study
 from ..study.columns import Continuous, Groupby, Survival, check_classes, columns_of, outcome_params
 from ..study.design import subject_codes
+from ..study.study import Given
 
 #: One name or several; None for none.
 Names: TypeAlias = str | Sequence[str] | None
@@ -66,6 +69,25 @@ def _without_rare(study: Study[Any], least: int) -> Study[Any]:
     return replace(study, outcome=labels.without(rare), design=design).labelled()
 
 
+def with_relatives(study: Study[Given], columns: pd.DataFrame | None, for_folds: bool) -> Study[Given]:
+    """Take a column that looks like the subject for it, and samples with nearly the same values for one subject.
+
+    A gene test loses nothing to a few near copies, so for it they count once they are a tenth of the samples.
+    """
+    subjects, found = study.design.subjects, {}
+    if columns is not None and (name := relatives.subject_column(study, columns)) is not None:
+        subjects, found = subject_codes(columns[name], len(study)), {"groups": name, "groups_found": True}
+        logger.info("Taking the column %r for the subject. Give groups= to name another, or False for none.", name)
+    if for_folds or len(study) <= relatives.MOST_COMPARED:
+        before = np.arange(len(study)) if subjects is None else subjects
+        after = relatives.joined(before, relatives.families_in(study))
+        n_repeats = len(np.unique(before)) - int(after.max()) - 1
+        if n_repeats > (0 if for_folds else len(study) // 10):
+            subjects, found = after, found | {"n_repeats_found": n_repeats}
+            logger.info("%d samples nearly repeat another, and count as the same subject.", n_repeats)
+    return replace(study, design=replace(study.design, subjects=subjects, summary=study.design.summary | found))
+
+
 def study_of(
     adata: AnnData,
     groupby: Groupby,
@@ -81,10 +103,6 @@ def study_of(
 
     A study ``for_folds`` needs three subjects in a class, and counts even a single near copy.
     """
-    from ..stats.audit import confounders
-    from ..stats.relatives import TECHNICAL
-    from ._subjects import with_relatives
-
     study = Study.of(expression(adata, layer), _outcome(adata, groupby, classes), samples=adata.obs_names)
     study = replace(study, gene_table=adata.var)
     if groups is not None and groups is not False:
@@ -101,7 +119,7 @@ def study_of(
     study.outcome.checked(f"Column {groupby!r}")
     study.design.check_whole()
     heeded = [*columns_of(groupby), batch, *adjusters]
-    unheeded = [name for name in adata.obs if TECHNICAL.search(str(name)) and name not in heeded]
+    unheeded = [name for name in adata.obs if relatives.TECHNICAL.search(str(name)) and name not in heeded]
     for finding in confounders(study, adata.obs[unheeded].iloc[study.rows]) if unheeded else ():
         warn(finding.message)
     return study

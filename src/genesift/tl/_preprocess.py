@@ -2,47 +2,54 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, clone
 
 from .._base.errors import check_choice
 from .._base.log import logger
 from .._base.types import Record
-from ..pp.steps import AutoScale
-from ..stats.adjust import MOST_DENSE, RemoveEffects, without_effects
 from ..stats.gene_test import MOST_SHUFFLED, GeneTest, gene_test
 from ..stats.layout import Layout, layout_of
 from ..stats.linear import without_nuisance
 from ..stats.moments import Moments
 from ..stats.raw import RawValues
+from ..stats.scale import AS_THEY_ARE, measure_scale
 from ..stats.subjects import by_subject
 from ..stats.transforms import depths
 from ..study import Classes, Outcome, Study
-from ..study.matrix import Streamed, row_blocks
+from ..study.matrix import MOST_DENSE, Streamed, row_blocks
+
+# scikit-learn takes half a second to import, and ranking logged values needs none of it.
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 #: "auto", "counts" or "intensities"; a step or a list of steps; or None, to take the values as they are.
-Preprocess: TypeAlias = str | BaseEstimator | Sequence[BaseEstimator] | None
+Preprocess: TypeAlias = "str | BaseEstimator | Sequence[BaseEstimator] | None"
 
 
-def _own_steps(preprocess: Preprocess, study: Study[Outcome]) -> tuple[list[BaseEstimator], Record]:
+def _own_steps(preprocess: Preprocess, study: Study[Outcome]) -> tuple[list["BaseEstimator"], Record]:
     """Unfitted steps, and what the summary says of the scale. That is settled once, so that all folds agree."""
     if not isinstance(preprocess, str):
         return list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess] * (preprocess is not None), {}
     check_choice("preprocess", preprocess, ["auto", "counts", "intensities"])
+    if preprocess == "auto" and not measure_scale(study.X).may_be_raw:
+        return [], {"scale": "unchanged", "scaling": AS_THEY_ARE}
+    from ..pp.steps import AutoScale
+
     step = AutoScale(None if preprocess == "auto" else preprocess).fit(study.X)
     if step.kind_ != "unchanged":
         logger.info(step.description_)
     return [AutoScale(step.kind_)] * (step.kind_ != "unchanged"), {"scale": step.kind_, "scaling": step.description_}
 
 
-def with_steps(preprocess: Preprocess, model: BaseEstimator, study: Study[Outcome]) -> tuple[BaseEstimator, Record]:
+def with_steps(preprocess: Preprocess, model: "BaseEstimator", study: Study[Outcome]) -> tuple["BaseEstimator", Record]:
     """The model behind its steps, and the summary of the study and its scale."""
     from sklearn.pipeline import make_pipeline
 
     from ..evaluation.models import expects_raw_values
+    from ..stats.adjust import RemoveEffects
 
     steps, scale = _own_steps(None if preprocess == "auto" and expects_raw_values(model) else preprocess, study)
     steps += [RemoveEffects()] * (study.design.terms is not None)
@@ -86,6 +93,8 @@ class Units:
         if study.design.terms is None and not self.layout.correlation:
             return study
         if not isinstance(study.X, np.ndarray) and np.prod(study.X.shape) > MOST_DENSE and not self.layout.correlation:
+            from ..stats.adjust import without_effects
+
             return replace(study, X=without_effects(study).X)
         layout = self.layout if self.tested.design is study.design else layout_of(study)
         return replace(study, X=without_nuisance(layout, study.X))
@@ -97,6 +106,8 @@ def units_of(study: Study[Classes], preprocess: Preprocess) -> Units:
     summed = scale.get("scale") == "counts" and not RawValues.of(study.X).are_rates
     raw = logged = by_subject(study, summed=True) if summed else study
     for step in steps:
+        from sklearn.base import clone
+
         logged = logged.with_values(clone(step).fit_transform(logged.named, logged.outcome.y))
     tested = logged = logged if summed else by_subject(logged, summed=False)
     many_cells = len(raw) > MOST_SHUFFLED and (sparse.issparse(raw.X) or isinstance(raw.X, Streamed))

@@ -1,4 +1,4 @@
-"""Find related samples when the user has not named them, and keep training samples out of a test set."""
+"""New samples as a study: their subjects, and a test set without the training samples."""
 
 from dataclasses import replace
 
@@ -8,7 +8,6 @@ from anndata import AnnData
 from sklearn.base import BaseEstimator
 
 from .._base.errors import check_choice, listing, warn
-from .._base.log import logger
 from .._base.types import Bools, Column
 from ..evaluation.models import adjusted_columns
 from ..get._data import expression
@@ -17,25 +16,7 @@ from ..study import Design, Outcome, Study
 from ..study.columns import Continuous, Groupby, Survival, columns_of
 from ..study.design import subject_codes
 from ..study.study import Given
-
-
-def with_relatives(study: Study[Given], columns: pd.DataFrame | None, for_folds: bool) -> Study[Given]:
-    """Take a column that looks like the subject for it, and samples with nearly the same values for one subject.
-
-    A gene test loses nothing to a few near copies, so for it they count once they are a tenth of the samples.
-    """
-    subjects, found = study.design.subjects, {}
-    if columns is not None and (name := relatives.subject_column(study, columns)) is not None:
-        subjects, found = subject_codes(columns[name], len(study)), {"groups": name, "groups_found": True}
-        logger.info("Taking the column %r for the subject. Give groups= to name another, or False for none.", name)
-    if for_folds or len(study) <= relatives.MOST_COMPARED:
-        before = np.arange(len(study)) if subjects is None else subjects
-        after = relatives.joined(before, relatives.families_in(study))
-        n_repeats = len(np.unique(before)) - int(after.max()) - 1
-        if n_repeats > (0 if for_folds else len(study) // 10):
-            subjects, found = after, found | {"n_repeats_found": n_repeats}
-            logger.info("%d samples nearly repeat another, and count as the same subject.", n_repeats)
-    return replace(study, design=replace(study.design, subjects=subjects, summary=study.design.summary | found))
+from ._inputs import with_relatives
 
 
 def new_study(

@@ -9,10 +9,9 @@ from .. import get
 from .._base.errors import InputError
 from .._base.log import logger
 from .._base.types import Column, Record
-from ..pp._combine import COHORT, COMBINED
 from ..selection import method_names
 from ..stats.layout import check_separable
-from ..study.columns import Groupby, check_classes
+from ..study.columns import COHORT, COMBINED, Groupby, check_classes
 from ..tl._inputs import Names, listed, study_of
 from ..tl._preprocess import Preprocess, scale_of
 from ..tl._tool import result_target

@@ -103,11 +103,12 @@ class Workflow:
 
     def attempt(self, analysis: str, tool: str, /, **options: Any) -> None:
         """Call a tool if its analysis is wanted. Go on if the data does not allow it, unless ``only`` names it."""
+        if not self.wants(analysis):
+            return
         if declared(tool).grouping == "classes" and not isinstance(options["groupby"], str) and not self.only:
             return
         try:
-            if self.wants(analysis):
-                self.call(tool, **options)
+            self.call(tool, **options)
         except InputError as error:
             if analysis in self.only or isinstance(error, WrongSetting):
                 raise

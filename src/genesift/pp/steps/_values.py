@@ -10,6 +10,7 @@ from ...stats import transforms
 from ...stats.estimator import GeneTransformer
 from ...stats.moments import class_moments
 from ...stats.raw import RawValues
+from ...stats.scale import AS_THEY_ARE
 from ...study.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows, row_blocks, stored_values
 
 
@@ -141,9 +142,9 @@ class AutoScale(_ValueStep):
         """Decide what scale ``X`` is on."""
         check_choice("kind", self.kind, [None, "counts", "intensities"])
         X = self._learn_input(X)
-        self.kind_, self.description_ = "unchanged", "The values look logged or normalised: used as they are."
+        self.kind_, self.description_ = "unchanged", AS_THEY_ARE
         self.target_ = self.floor_ = np.nan
-        if not (self.kind or self.input_scale_.counts or self.input_scale_.unlogged):
+        if not (self.kind or self.input_scale_.may_be_raw):
             return self
         totals = [transforms.depths(block) for _, block in row_blocks(X)]
         depths, raw = [part for part in totals if part is not None], RawValues.of(X)
