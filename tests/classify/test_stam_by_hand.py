@@ -29,7 +29,7 @@ GO = gs.Ontology.from_tables("RIABC", ["IR", "CR", "AI", "BI"], {"A": ["a"], "B"
 def fit(monkeypatch):
     """Fit ``StAM`` with the leaves above, to so many copies of the four samples."""
 
-    def given_leaves(study, folds, members, deviance):
+    def given_leaves(study, folds, members, deviance, needed):
         held_out, quality = map(np.array, zip(*(LEAVES[gene] for gene in study.genes[members.indices]), strict=True))
         samples, zeros = np.concatenate([test for _, test in folds]) % 4, np.zeros(3)
         weights = sparse.csr_array([WEIGHTS[gene] for gene in study.genes[members.indices]], dtype=float)

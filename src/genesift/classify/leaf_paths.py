@@ -1,10 +1,12 @@
 """Cross-validate every leaf at every threshold, and keep each leaf's best.
 
-Most leaves have a few genes and a fold has a few samples, so the inner loops run over the thresholds.
+Most leaves have a few genes and a fold has a few samples, so the inner loops run over the thresholds. Most also have
+no signal, which a bound shows without a look at each sample.
 """
 
 import numpy as np
 from scipy import sparse
+from scipy.special import expit
 
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
@@ -12,6 +14,7 @@ from .._base.types import Array, Bools, Floats, Ints, Matrix
 from ..stats.exponential import exp
 from ..study import Classes, Study
 from ..study.folds import Fold
+from ..study.matrix import to_dense
 from .shrinkage import GeneSets, GeneStatistics
 from .symptom_graph import FLOOR, Deviance
 
@@ -23,6 +26,12 @@ _WRONGEST = float(np.log(1 / FLOOR - 1))
 _FACTORS = 48
 #: Leaves given to a thread at a time.
 _BLOCK = 256
+
+
+@jit
+def _shrunk(difference: float, cut: float) -> float:
+    below = difference if difference < cut else cut
+    return difference - (below if below > -cut else -cut)
 
 
 @jit
@@ -44,6 +53,44 @@ def _add_losses(odds: Floats, samples: Ints, against: float, share: float, produ
 
 
 @jit
+def _tangents(
+    statistics: Floats,
+    pulls: Floats,
+    fold_pulls: Floats,
+    reach: Floats,
+    set_starts: Ints,
+    genes: Ints,
+    s0: Floats,
+    thresholds: Floats,
+    factors: Floats,
+    out: Floats,
+) -> None:
+    """For each leaf: the loss's lowest change along its tangent, over thresholds; and a bound on any log odds."""
+    n_folds, lanes = s0.shape[1], thresholds.shape[1]
+    change, extent = np.empty(lanes), np.empty(n_folds)
+    for leaf in range(len(out)):
+        for t in range(lanes):
+            change[t] = 0.0
+        for f in range(n_folds):
+            extent[f] = 0.0
+        for member in range(set_starts[leaf], set_starts[leaf + 1]):
+            g = np.uint64(genes[member])
+            for f in range(n_folds):
+                inverse = 1 / (statistics[g, f, 1] + s0[leaf, f])
+                d0, d1 = statistics[g, f, 2] * inverse, statistics[g, f, 3] * inverse
+                pull, half, factor0, factor1 = pulls[g, f] * inverse, fold_pulls[f] / 2, factors[0], factors[1]
+                extent[f] += (abs(d0) + abs(d1)) * inverse * reach[g] + (d0 * d0 + d1 * d1) / 2
+                for t in range(lanes):
+                    c0, c1 = _shrunk(d0, thresholds[leaf, t] * factor0), _shrunk(d1, thresholds[leaf, t] * factor1)
+                    change[t] += (c1 - c0) * (pull - (c1 + c0) * half)
+        out[leaf, 0] = out[leaf, 1] = 0.0
+        for t in range(lanes):
+            out[leaf, 0] = min(out[leaf, 0], change[t])
+        for f in range(n_folds):
+            out[leaf, 1] = max(out[leaf, 1], extent[f])
+
+
+@jit
 def _leaves(
     values: Floats,
     rows: Array,
@@ -59,6 +106,7 @@ def _leaves(
     controls: Ints,
     cases: Ints,
     shares: Floats,
+    wanted: Ints,
     best: Ints,
     quality: Floats,
     held_out: Floats,
@@ -70,7 +118,7 @@ def _leaves(
     n, n_folds, lanes = len(fold_of), s0.shape[1], thresholds.shape[1]
     odds, weights, constants = np.empty((n, lanes)), np.zeros((n_folds, 4, lanes)), np.empty((n_folds, lanes))
     cuts, product, losses = np.empty((2, lanes)), np.empty(lanes), np.empty(lanes)
-    for leaf in range(len(best)):
+    for leaf in wanted:
         for t in range(lanes):
             cuts[0, t], cuts[1, t], losses[t] = thresholds[leaf, t] * factors[0], thresholds[leaf, t] * factors[1], 0.0
         for f in range(n_folds):
@@ -84,11 +132,9 @@ def _leaves(
             for f in range(n_folds):
                 mean, inverse = statistics[g, f, 0], 1 / (statistics[g, f, 1] + s0[leaf, f])
                 d0, d1 = statistics[g, f, 2] * inverse, statistics[g, f, 3] * inverse
-                size0, size1, sign0, sign1 = abs(d0), abs(d1), 1.0 if d0 > 0 else -1.0, 1.0 if d1 > 0 else -1.0
                 for t in range(lanes):
-                    c0 = size0 - cuts[0, t] if size0 > cuts[0, t] else 0.0
-                    c1 = size1 - cuts[1, t] if size1 > cuts[1, t] else 0.0
-                    weight = (sign1 * c1 - sign0 * c0) * inverse
+                    c0, c1 = _shrunk(d0, cuts[0, t]), _shrunk(d1, cuts[1, t])
+                    weight = (c1 - c0) * inverse
                     weights[f, slot, t] = weight
                     constants[f, t] -= 0.5 * (c1 * c1 - c0 * c0) + weight * mean
             if len(starts):
@@ -123,18 +169,31 @@ def _leaves(
             held_out[leaf, i] = odds[i, best[leaf]]
 
 
-def _by_gene(X: Matrix, rows: Ints, means: Floats, fold_of: Ints) -> tuple[tuple[Floats, Array, Ints], Floats]:
-    """Some rows as the kernel reads them, and the folds' means on that scale. A gap counts as its fold's mean."""
+def _by_gene(X: Matrix, rows: Ints, means: Floats, fold_of: Ints) -> tuple[Matrix, Floats]:
+    """Genes x some rows, dense or CSR, and the folds' means on that scale. A gap counts as its fold's mean."""
     if not sparse.issparse(X):
         centred = np.subtract(X[rows].T, means[0, :, None], order="C")
         means = means - means[0]
         if len(gaps := np.flatnonzero(np.isnan(centred))):
             centred.flat[gaps] = means[fold_of[gaps % len(rows)], gaps // len(rows)]
-        return (centred.ravel(), np.zeros(0, np.int32), np.zeros(0, np.int64)), means
-    part = X[rows].tocsc().astype(np.float64)
+        return centred, means
+    part = sparse.csr_array(X[rows].T, dtype=np.float64)
     gaps = np.flatnonzero(np.isnan(part.data))
     part.data[gaps] = means[fold_of[part.indices[gaps]], np.searchsorted(part.indptr, gaps, "right") - 1]
-    return (part.data, part.indices.astype(np.int32), part.indptr.astype(np.int64)), means
+    return part, means
+
+
+def _arrays(values: Matrix) -> tuple[Floats, Array, Ints]:
+    if sparse.issparse(values):
+        return values.data, values.indices.astype(np.int32, copy=False), values.indptr.astype(np.int64)
+    return values.ravel(), np.zeros(0, np.int32), np.zeros(0, np.int64)
+
+
+def _pulls(values: Matrix, means: Floats, fold_of: Ints, slopes: Floats) -> tuple[Floats, Floats, Floats]:
+    """Genes x folds: the slopes' products with the centred values. Their sums by fold. Each gene's farthest value."""
+    by_fold = slopes[:, None] * (fold_of[:, None] == np.arange(len(means)))
+    sums, largest = by_fold.sum(axis=0), to_dense(abs(values).max(axis=1))
+    return np.ascontiguousarray(values @ by_fold - means.T * sums), sums, largest + np.abs(means).max(axis=0)
 
 
 def cross_validate_leaves(
@@ -147,10 +206,12 @@ def cross_validate_leaves(
     factors: Floats,
     prior_odds: float,
     deviance: Deviance,
+    needed: Floats,
 ) -> tuple[Ints, Floats, Floats]:
     """Each leaf's best threshold by position, the largest of equals; its quality; and its held-out log odds.
 
     ``statistics`` are those of all samples and then of each fold's training samples; ``s0`` is folds x leaves.
+    A leaf that cannot exceed its ``needed`` quality may be left with no gene, and a quality of minus infinity.
     """
     tests = [test for _, test in folds]
     fold_of = np.repeat(np.arange(len(tests)), [len(test) for test in tests])
@@ -161,12 +222,21 @@ def cross_validate_leaves(
     sides: list[Bools] = [~deviance.disease, deviance.disease]
     controls, cases = map(np.flatnonzero, sides)
     shares = np.array([deviance.weights[side].max(initial=0) for side in sides])
-    best, quality, held_out = np.zeros(len(sets), np.int64), np.empty(len(sets)), np.empty((len(sets), len(fold_of)))
+    best, quality = np.full(len(sets), _LANES), np.full(len(sets), -np.inf)
+    held_out, tangents = np.zeros((len(sets), len(fold_of))), np.empty((len(sets), 2))
+
+    # The loss is convex in the log odds until they are capped, so it lies above its tangent at the prior odds.
+    slopes = deviance.weights * (expit(prior_odds) - deviance.disease)
+    at_prior = 1 - deviance.weights @ np.logaddexp(0, np.where(deviance.disease, -prior_odds, prior_odds))
+    pulls = _pulls(values, means, fold_of, slopes)
 
     def some(part: slice) -> None:
-        own = sets.starts[part.start : part.stop + 1], sets.genes, s0[part], padded[part]
-        results = best[part], quality[part], held_out[part]
-        _leaves(*values, fold_of, by_gene, *own, factors, prior_odds, controls, cases, shares, *results)
+        own = sets.starts[part.start : part.stop + 1], sets.genes, s0[part], padded[part], factors
+        _tangents(by_gene, *pulls, *own, tangents[part])
+        change, extent = tangents[part].T
+        hopeful = (at_prior - change > needed[part] - 1e-9) | (extent + abs(prior_odds) > _WRONGEST)
+        results = np.flatnonzero(hopeful), best[part], quality[part], held_out[part]
+        _leaves(*_arrays(values), fold_of, by_gene, *own, prior_odds, controls, cases, shares, *results)
 
     thread_map(some, slices(len(sets), _BLOCK))
     return np.minimum(best, thresholds.shape[1] - 1), quality, held_out

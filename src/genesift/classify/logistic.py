@@ -12,6 +12,8 @@ from ..stats.exponential import exp
 
 _MEMORY = 12
 _MOST_STEPS = 2000
+#: The shortest step that is tried, as a share of the whole.
+_SHORTEST = 1e-10
 
 
 @jit
@@ -78,50 +80,52 @@ def _objective(
 
 
 @jit
-def _solve(w: Floats, Z: Floats, codes: Ints, weights: Floats, ridge: float, tolerance: float, work: Floats) -> None:
-    store = np.zeros((2 * _MEMORY + 3, len(w)))
-    steps, changes, gradient, previous, direction = store, store[_MEMORY:], store[-3], store[-2], store[-1]
-    curvature, share = np.zeros(_MEMORY), np.zeros(_MEMORY)
-    loss, scale, n_kept = _objective(w, Z, codes, weights, ridge, work, gradient), 1.0 / len(codes), 0
-    for _ in range(_MOST_STEPS):
-        if _dot(gradient, gradient) < tolerance**2:
-            return
-        for j in range(len(w)):
-            direction[j], previous[j] = -gradient[j], gradient[j]
-        oldest = max(n_kept - _MEMORY, 0)
-        for age in range(n_kept - 1, oldest - 1, -1):
-            m = age % _MEMORY
-            share[m] = _dot(steps[m], direction) / curvature[m]
-            _add(direction, -share[m], changes[m])
-        for j in range(len(w)):
-            direction[j] *= scale
-        for age in range(oldest, n_kept):
-            m = age % _MEMORY
-            _add(direction, share[m] - _dot(changes[m], direction) / curvature[m], steps[m])
-        slope, length, taken = _dot(direction, previous), 1.0, 0.0
-        while True:
-            _add(w, length - taken, direction)
-            new, taken = _objective(w, Z, codes, weights, ridge, work, gradient), length
-            if new <= loss + 1e-4 * length * slope:
-                break
-            length /= 4
-            if length < 1e-10:
-                return
-        loss, m = new, n_kept % _MEMORY
-        for j in range(len(w)):
-            steps[m, j], changes[m, j] = length * direction[j], gradient[j] - previous[j]
-        curvature[m] = _dot(steps[m], changes[m])
-        if curvature[m] <= 0:
-            return
-        scale, n_kept = curvature[m] / _dot(changes[m], changes[m]), n_kept + 1
-
-
-@jit
 def _path(Z: Floats, codes: Ints, weights: Floats, ridges: Floats, tolerance: float, work: Floats, out: Floats) -> None:
+    """Solve for each ridge in turn, from the solution before."""
+    n_weights = out.shape[1]
+    store = np.empty((2 * _MEMORY + 4, n_weights))
+    steps, changes, w, gradient, previous, direction = (
+        store,
+        store[_MEMORY:],
+        store[-4],
+        store[-3],
+        store[-2],
+        store[-1],
+    )
+    curvature, share = np.empty(_MEMORY), np.empty(_MEMORY)
+    for j in range(n_weights):
+        w[j] = 0.0
     for at in range(len(ridges)):
-        if at:
-            _add(out[at], 1.0, out[at - 1])
-        _solve(out[at], Z, codes, weights, ridges[at], tolerance, work)
+        loss, scale, n_kept = _objective(w, Z, codes, weights, ridges[at], work, gradient), 1.0 / len(codes), 0
+        while n_kept < _MOST_STEPS and _dot(gradient, gradient) >= tolerance * tolerance:
+            for j in range(n_weights):
+                direction[j], previous[j] = -gradient[j], gradient[j]
+            oldest = max(n_kept - _MEMORY, 0)
+            for age in range(n_kept - 1, oldest - 1, -1):
+                m = age % _MEMORY
+                share[m] = _dot(steps[m], direction) / curvature[m]
+                _add(direction, -share[m], changes[m])
+            for j in range(n_weights):
+                direction[j] *= scale
+            for age in range(oldest, n_kept):
+                m = age % _MEMORY
+                _add(direction, share[m] - _dot(changes[m], direction) / curvature[m], steps[m])
+            slope, length, taken, new = _dot(direction, previous), 1.0, 0.0, loss
+            while length >= _SHORTEST:
+                _add(w, length - taken, direction)
+                new, taken = _objective(w, Z, codes, weights, ridges[at], work, gradient), length
+                if new <= loss + 1e-4 * length * slope:
+                    break
+                length /= 4
+            loss, m = new, n_kept % _MEMORY
+            for j in range(n_weights):
+                steps[m, j], changes[m, j] = length * direction[j], gradient[j] - previous[j]
+            curvature[m] = _dot(steps[m], changes[m])
+            if length < _SHORTEST or curvature[m] <= 0:
+                break
+            scale, n_kept = curvature[m] / _dot(changes[m], changes[m]), n_kept + 1
+        for j in range(n_weights):
+            out[at, j] = w[j]
 
 
 def logistic_path(Z: Floats, codes: Ints, n_classes: int, weights: Floats, Cs: Floats, tolerance: float) -> Floats:

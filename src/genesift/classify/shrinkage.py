@@ -116,9 +116,9 @@ def contrasts(difference: Floats, scale: Floats, factors: Floats, sign: int = 0)
 
 def linear_scores(X: Matrix, columns: Ints, mean: Floats, weights: Matrix) -> Floats:
     """``(X[:, columns] - mean) @ weights``, a block of rows at a time. Missing values count as the mean."""
-    product = np.zeros((X.shape[0], weights.shape[1]))
+    product, whole = np.zeros((X.shape[0], weights.shape[1])), np.array_equal(columns, np.arange(X.shape[1]))
     if len(columns):
         for rows, block in row_blocks(X):
-            values = take_columns(block, columns)
+            values = block if whole else take_columns(block, columns)
             product[rows] = multiply(values.tocsr() if sparse.issparse(values) else values, weights, mean)
     return product - mean @ weights

@@ -240,14 +240,14 @@ class StAM(PortableClassifier):
                     f"Class {listing(self.classes_[[k]])} has too few samples or groups to tell signal from chance, so "
                     "no symptom is reported. Give more samples, or permutations=0 to see untested symptoms."
                 )
-        leaves = fit_leaves(study, folds, graph.genes, deviance)
         automatic = isinstance(self.delta, str)
         floor = deviance.chance_quality(graph.n_leaves, len(codes))
         least = floor if automatic else float(self.delta)
-        eligible = (leaves.quality > least) & (np.diff(leaves.weights.indptr) > 0)
-        eligible &= ~borrowers(leaves, graph.genes, columns, floor) & (not p_value > self.significance)
         positive, prior = self.classes_[k], float(codes.mean())
         supported, tracked = graph.nodes["term"].isin(passed).to_numpy(), self._tracked(graph, positive)
+        leaves = fit_leaves(study, folds, graph.genes, deviance, np.where(tracked, -np.inf, min(floor, least)))
+        eligible = (leaves.quality > least) & (np.diff(leaves.weights.indptr) > 0)
+        eligible &= ~borrowers(leaves, graph.genes, columns, floor) & (not p_value > self.significance)
 
         def diagnosis_of(chosen: Bools) -> Diagnosis:
             groups = distinct_leaves(leaves, columns, chosen, self.max_symptoms if automatic else np.inf)

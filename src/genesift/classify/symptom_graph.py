@@ -133,9 +133,11 @@ def _propagate(
                 share, other = (quality[child] - delta) / total, probabilities[source[child]]
                 for i in range(n):
                     row[i] += share * other[i]
-        q = 1.0
-        for i in range(n):
-            q += weights[i] * np.log(max(row[i] if disease[i] else 1 - row[i], FLOOR))
+        q, product = 1.0, 1.0
+        for i in range(n):  # one logarithm serves a run of samples with the same weight
+            product *= max(row[i] if disease[i] else 1 - row[i], FLOOR)
+            if i == n - 1 or weights[i + 1] != weights[i] or product < 1e-250:
+                q, product = q + weights[i] * np.log(product), 1.0
         quality[node], source[node] = q, free
         free += 1
 

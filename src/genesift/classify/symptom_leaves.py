@@ -7,8 +7,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from .._base.threads import slices, thread_map
-from .._base.types import Floats, Ints
+from .._base.types import Floats, Ints, Matrix
 from ..stats.moments import class_moments
+from ..stats.sparse import row_sum
 from ..study import Classes, Study
 from ..study.folds import Fold
 from ..study.matrix import filled
@@ -48,8 +49,13 @@ class Leaves:
         return expit(self.held_out[leaves])
 
 
-def fit_leaves(study: Study[Classes], folds: list[Fold], members: sparse.csr_array, deviance: Deviance) -> Leaves:
-    """Fit and cross-validate a classifier for each row of ``members``. The second class is the disease."""
+def fit_leaves(
+    study: Study[Classes], folds: list[Fold], members: sparse.csr_array, deviance: Deviance, needed: Floats
+) -> Leaves:
+    """Fit and cross-validate a classifier for each row of ``members``. The second class is the disease.
+
+    A leaf that cannot exceed its ``needed`` quality may be given up, and then has no gene.
+    """
     sets = GeneSets(members.indptr.astype(np.int64), members.indices.astype(np.int64))
     statistics = gene_statistics(study, [np.arange(len(study)), *(train for train, _ in folds)])
     s0 = thread_map(lambda sd: offsets(sd, sets), list(statistics.sd))
@@ -57,9 +63,9 @@ def fit_leaves(study: Study[Classes], folds: list[Fold], members: sparse.csr_arr
     factors, prior_odds = standard_errors(counts), np.log(counts[1] / counts[0])
     scale = np.nan_to_num(statistics.sd[0], nan=np.inf)[sets.genes] + sets.spread(s0[0])
     d = contrasts(statistics.difference[0][:, sets.genes], scale, factors)
-    thresholds = threshold_path(np.maximum.reduceat(np.abs(d).max(axis=0), sets.starts[:-1]))
+    thresholds = threshold_path(np.maximum.reduceat(np.maximum(*np.abs(d)), sets.starts[:-1]))
     best, quality, held_out = cross_validate_leaves(
-        study, folds, sets, statistics, np.array(s0[1:]), thresholds, factors, prior_odds, deviance
+        study, folds, sets, statistics, np.array(s0[1:]), thresholds, factors, prior_odds, deviance, needed
     )
     chosen = thresholds[np.arange(len(sets)), best]
     c = soft_threshold(d, sets.spread(chosen)) * factors[:, None]
@@ -74,6 +80,14 @@ def fit_leaves(study: Study[Classes], folds: list[Fold], members: sparse.csr_arr
     )
 
 
+def _contrasted(values: Matrix, mean: Floats, labels: Floats) -> Floats:
+    """Genes x draws: the sums of the centred values over each draw's disease samples."""
+    if not sparse.issparse(values):
+        return values.T @ (labels - labels.mean(axis=0))
+    sums = np.array([row_sum(values, np.flatnonzero(draw)) - draw.sum() * mean for draw in labels.T])
+    return np.ascontiguousarray(sums.T)
+
+
 def signal_p_value(study: Study[Classes], shuffles: Ints, members: sparse.csr_array) -> float:
     """A permutation test of the strongest gene and of the strongest leaf, whichever ranks higher among the draws."""
     whole, codes = class_moments(study.X), study.outcome.codes
@@ -82,15 +96,15 @@ def signal_p_value(study: Study[Classes], shuffles: Ints, members: sparse.csr_ar
     sd = np.nan_to_num(sd)
     labels = np.vstack([codes, codes[shuffles]]).T.astype(np.float64)
     n, n_disease = len(codes), labels.sum(axis=0)
-    contrast = (labels - n_disease / n) / np.sqrt(np.maximum(n_disease * (1 - n_disease / n), 1e-9))
-    values = filled(study.X, whole.mean[0])
+    lengths = s0 * np.sqrt(np.maximum(n_disease * (1 - n_disease / n), 1e-9))
+    values = filled(study.X.tocsr() if sparse.issparse(study.X) else study.X, whole.mean[0])
     total = (sd[:, None] ** 2 / s0**2 * (n - 1)).astype(np.float32)
     sizes = (members @ (sd > 0).astype(np.float32))[:, None]
-    members, contrast = members.astype(np.float32), contrast / s0
+    members = members.astype(np.float32)
 
     def strongest(draws: slice) -> Floats:
         """In single precision, which also makes draws with the same labels tie."""
-        between = np.square(values.T @ contrast[:, draws], dtype=np.float32)
+        between = np.square(_contrasted(values, whole.mean[0], labels[:, draws]) / lengths[draws], dtype=np.float32)
         spread = np.maximum(total - between, 0)
         spread = np.sqrt(spread, out=spread) * np.float32((n - 2) ** -0.5) + 1
         gene = (between / (spread * spread)).max(axis=0)

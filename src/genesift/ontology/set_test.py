@@ -8,20 +8,22 @@ from scipy import sparse, special
 
 from .._base.errors import InputError
 from .._base.jit import jit
-from .._base.types import Array, Floats, Ints
+from .._base.types import Array, Floats, Ints, Matrix
 from ..stats.gene_test import MOST_SHUFFLED, GeneTest, gene_test
 from ..stats.layout import NOTHING, Layout, layout_of
 from ..stats.moments import class_moments
 from ..stats.testing import fdr
 from ..study import Outcome, Study
 from ..study.labels import label_text
-from ..study.matrix import take_columns, to_dense
+from ..study.matrix import map_gene_blocks, take_columns
 from .graph import GeneMatch
 
 #: By default, a term is tested if it has between so many tested genes.
 SIZES = (5, 500)
 #: The correlation allowed for among a term's genes, so that a slight drift does not make a finding of a broad term.
 _CORRELATION = 0.005
+#: Values standardised at a time; they stay in the processor's cache.
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -75,16 +77,21 @@ def _members(match: GeneMatch, columns: Ints, sizes: tuple[int, int]) -> tuple[I
     return terms, sparse.csr_array((kept.data, known[kept.indices], kept.indptr), (len(terms), len(columns)))
 
 
-def _standardised(values: Floats, layout: Layout) -> Array:
+def _standardised(X: Matrix, layout: Layout) -> Array:
     """Genes x samples, in units of the spread that the design leaves, less each sample's mean. A gap is the mean."""
-    centred = values - class_moments(values).mean[0]
-    centred[np.isnan(centred)] = 0
-    white = layout.whiten(centred)
-    left = np.einsum("ig,ig->g", white, white) - ((layout.bases()[0].T @ white) ** 2).sum(axis=0)
-    varies = left > NOTHING * np.einsum("ig,ig->g", centred, centred)
-    centred *= np.sqrt(len(values) / np.where(varies, left, np.inf))
-    centred -= centred.mean(axis=1, keepdims=True)
-    return np.ascontiguousarray(centred.T)
+    mean, nuisance, out = class_moments(X).mean[0], layout.bases()[0], np.empty(X.shape[::-1])
+
+    def block(values: Floats, start: int, stop: int, genes: slice) -> None:
+        centred = values[:, start:stop] - mean[genes]
+        centred[np.isnan(centred)] = 0
+        white = layout.whiten(centred)
+        left = np.einsum("ig,ig->g", white, white) - ((nuisance.T @ white) ** 2).sum(axis=0)
+        varies = left > NOTHING * np.einsum("ig,ig->g", centred, centred)
+        np.multiply(centred.T, np.sqrt(len(centred) / np.where(varies, left, np.inf))[:, None], out=out[genes])
+
+    map_gene_blocks(block, X, max(_BLOCK // X.shape[0], 32))
+    out -= out.mean(axis=0)
+    return out
 
 
 @jit
@@ -156,7 +163,7 @@ def set_test(
     genes = gene_test(tested.take_genes(columns), layout, counts is not None, random_state, shuffle=False)
     columns, gene_statistic = columns[genes.tested], genes.table["statistic"].to_numpy()[genes.tested]
     terms, members = _members(match, columns, sizes)
-    values = _standardised(to_dense(take_columns(logged.X, columns)), layout)
+    values = _standardised(take_columns(logged.X, columns), layout)
     names, contrasts = _contrasts(logged.outcome, layout)
 
     gene_scores = _normal_scores(_by_contrast(gene_statistic, values, layout, contrasts))

@@ -11,8 +11,8 @@ from ..stats.smo import solve_svm
 from ..stats.standardised import Standardised
 from .problem import TIE, Problem, Ranking, ordered
 
-#: Up to this many machines, most samples take part in each.
-_FEW = 15
+#: Up to this many machines, their dual coefficients are multiplied as a dense matrix.
+_FEW = 45
 
 
 def _squared_weights(Z: Standardised, duals: Floats, members: sparse.csr_array, genes: Ints) -> Floats:
@@ -42,9 +42,13 @@ def svm_rfe(whole: Problem) -> Ranking:
     members = sparse.csr_array((np.ones(starts[-1]), np.concatenate([rows for rows, _ in machines]), starts))
     remaining, order = np.arange(Z.n_genes), np.empty(Z.n_genes, np.int64)
     gram = problem.once("gram", lambda: Z.gram(remaining)).copy()
-    while (n := len(remaining)) > 1:
-        for (rows, bounds), dual in zip(machines, duals, strict=True):
+
+    def solve(some: slice) -> None:
+        for (rows, bounds), dual in zip(machines[some], duals[some], strict=True):
             solve_svm(gram, rows, bounds, dual)
+
+    while (n := len(remaining)) > 1:
+        thread_map(solve, slices(len(machines), -(-len(machines) // 8)))
         importance = _squared_weights(Z, duals, members, remaining)
         importance[whole.constant[remaining]] = -1.0
         n_dropped = max(n // 10, 1)

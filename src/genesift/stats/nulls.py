@@ -37,14 +37,18 @@ def shuffled_directions(study: Study[Outcome], layout: Layout, n_genes: int, ran
 
 
 @jit
-def _count(shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats, counts: Ints) -> None:
-    """Count each shuffle's statistics, ``factor * explained / (room - slope * explained)``, in their bins."""
-    row = np.empty(len(genes), np.float32)
+def _count(
+    shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats, row: Array, bits: Array, counts: Ints
+) -> None:
+    """Count each shuffle's statistics, ``factor * explained / (room - slope * explained)``, in their bins.
+
+    ``row`` is room for one shuffle's, and ``bits`` is the same memory as integers.
+    """
     for draw in range(len(shuffled)):
         for at in range(len(genes)):
             x = shuffled[draw, np.uint64(genes[at])]
             row[at] = factor[at] * x / max(room[at] - slope * x, 1e-7 * room[at])
-        own, bits = counts[draw], row.view(np.int32)
+        own = counts[draw]
         for at in range(len(genes)):
             own[np.uint64(min(max(bits[at] >> _SHIFT, _FIRST_BIN) - _FIRST_BIN, _N_BINS - 1))] += 1
 
@@ -59,7 +63,12 @@ class PooledNull:
     @classmethod
     def of(cls, shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats) -> "PooledNull":
         counts, own = np.zeros((len(shuffled), _N_BINS), np.int64), (genes, room[genes], slope, factor[genes])
-        thread_map(lambda at: _count(shuffled[at], *own, counts[at]), slices(len(shuffled), 30))
+
+        def some(at: slice) -> None:
+            row = np.empty(len(genes), np.float32)
+            _count(shuffled[at], *own, row, row.view(np.int32), counts[at])
+
+        thread_map(some, slices(len(shuffled), 30))
         return cls(np.cumsum(counts[:, ::-1], axis=1)[:, ::-1])
 
     def tail(self, f: Floats) -> Floats:

@@ -6,7 +6,7 @@ from scipy import sparse
 from .._base.jit import jit
 from .._base.threads import slices, thread_map
 from .._base.types import Array, Floats, Ints, Matrix
-from ..study.matrix import read_only
+from ..study.matrix import STREAM_VALUES, read_only
 
 
 def parts(X: Matrix) -> tuple[Array, Array, Array]:
@@ -82,15 +82,30 @@ def gene_products(X: Matrix, vectors: Floats) -> Floats:
 
 
 @jit
-def _add_rows(data: Array, indices: Array, indptr: Array, rows: Array, weights: Array, out: Floats) -> None:
+def _add_rows(data: Array, indices: Array, indptr: Array, rows: Ints, weights: Floats, out: Floats) -> None:
     for r in range(len(rows)):
-        weight = np.float64(weights[r])
+        weight = weights[r]
         for at in range(np.uint64(indptr[rows[r]]), np.uint64(indptr[rows[r] + 1])):
             out[np.uint64(indices[at])] += weight * data[at]
 
 
-def products_with_gene(by_sample: Matrix, by_gene: Matrix, gene: int) -> Floats:
-    """``X.T @ X[:, gene]``, given ``X`` as CSR and as CSC. It reads only the samples in which the gene has a value."""
-    own, out = slice(*by_gene.indptr[gene : gene + 2]), np.zeros(by_sample.shape[1])
-    _add_rows(*parts(by_sample), read_only(by_gene.indices[own]), read_only(by_gene.data[own]), out)
+def row_sum(X: Matrix, rows: Array, weights: Array | None = None) -> Floats:
+    """``weights @ X[rows]`` for a CSR matrix, without a copy of the rows. The weights are 1 by default."""
+    out, weights = np.zeros(X.shape[1]), np.ones(len(rows)) if weights is None else weights.astype(np.float64)
+    _add_rows(*parts(X), rows.astype(np.int64), weights, out)
     return out
+
+
+def to_csc(X: Matrix) -> Matrix:
+    """``X.tocsc()``, on all cores and a few genes at a time, which keeps the writes in the processor's cache."""
+    if X.format == "csc" or X.nnz < STREAM_VALUES:
+        return X.tocsc()
+    counts = sum(thread_map(lambda at: np.bincount(X.indices[at], minlength=X.shape[1]), slices(X.nnz, 1 << 18)))
+    starts, values, rows = np.append(0, np.cumsum(counts)), np.empty(X.nnz, X.dtype), np.empty(X.nnz, np.int32)
+
+    def fill(genes: slice) -> None:
+        block, at = csc_block(X, genes), slice(starts[genes.start], starts[genes.stop])
+        values[at], rows[at] = block.data, block.indices
+
+    thread_map(fill, slices(X.shape[1], 512))
+    return sparse.csc_matrix((values, rows, starts), shape=X.shape)

@@ -1,6 +1,6 @@
 """A matrix seen with each gene centred and scaled, and missing values at the gene's mean."""
 
-from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -10,7 +10,7 @@ from .._base.threads import slices, thread_map
 from .._base.types import Floats, Ints, Matrix
 from ..study.matrix import BLOCK_VALUES, filled, in_memory, map_gene_blocks
 from .moments import Moments
-from .sparse import gene_products, products_with_gene
+from .sparse import gene_products, row_sum, to_csc
 
 
 @jit
@@ -60,7 +60,7 @@ class Standardised:
         """The sparse values as "csr" or "csc". The second layout is a copy, made when first needed."""
         assert self._sparse is not None
         if layout not in self._layouts:
-            self._layouts[layout] = self._sparse.asformat(layout)
+            self._layouts[layout] = to_csc(self._sparse) if layout == "csc" else self._sparse.tocsr()
         return self._layouts[layout]
 
     def rows(self, genes: Ints) -> Floats:
@@ -87,12 +87,11 @@ class Standardised:
         """These genes x all genes: their inner products."""
         if self._sparse is None:
             return self.products(self.rows(genes)).T
-        raw = np.array(
-            thread_map(partial(products_with_gene, self._stored("csr"), self._stored("csc")), genes.tolist())
-        )
-        return (raw - np.outer(self.mean[genes], self.n_samples * self.mean)) * np.outer(
-            self.factor[genes], self.factor
-        )
+        by_sample, chosen = self._stored("csr"), self._stored("csc")[:, genes]
+        stored = [slice(*ends) for ends in pairwise(chosen.indptr)]  # only a gene's own samples are read
+        raw = np.array(thread_map(lambda at: row_sum(by_sample, chosen.indices[at], chosen.data[at]), stored))
+        centred = raw - np.outer(self.mean[genes], self.n_samples * self.mean)
+        return centred * np.outer(self.factor[genes], self.factor)
 
     def combination(self, weights: Floats) -> Floats:
         """The weighted sum of the genes: one value for each sample."""

@@ -24,7 +24,7 @@ MOST_DENSE = 1 << 26
 
 @dataclass(frozen=True)
 class Streamed:
-    """Some rows of a backed h5ad matrix or a Dask array, read a block at a time."""
+    """Some rows of a backed h5ad matrix, a Dask array or a matrix too large to copy, read a block at a time."""
 
     source: Matrix
     rows: Ints
@@ -38,15 +38,23 @@ class Streamed:
 
     def blocks(self) -> Iterator[tuple[Ints, Matrix]]:
         """Yield row positions and their values, in the order of storage."""
-        for part in slices(self.source.shape[0], STREAM_VALUES // self.shape[1]):
+        source = self.source
+        stored = source.nnz // source.shape[0] + 1 if sparse.issparse(source) else self.shape[1]
+        for part in slices(source.shape[0], STREAM_VALUES // stored):
             positions = np.flatnonzero((self.rows >= part.start) & (self.rows < part.stop))
             if len(positions):
-                block = self.source[part]
-                block = as_matrix(block.compute() if hasattr(block, "compute") else block)
-                block = take_rows(block, self.rows[positions] - part.start)
+                block = self._read(part, self.rows[positions])
                 for change in self.changes:
                     block = change(block)
                 yield positions, block
+
+    def _read(self, part: slice, rows: Ints) -> Matrix:
+        if sparse.issparse(self.source):
+            block = self.source[rows]
+            block.has_canonical_format = True
+            return block
+        block = self.source[part]
+        return take_rows(as_matrix(block.compute() if hasattr(block, "compute") else block), rows - part.start)
 
 
 class NotNumericError(InputError, TypeError):

@@ -1,7 +1,10 @@
 """Where the accuracy of ``shrunken_centroids`` and ``stam`` comes from: a test set, or else outer folds."""
 
+from dataclasses import replace
 from numbers import Integral
 
+import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 
 from .._base.errors import InputError, warn
@@ -9,6 +12,7 @@ from .._base.types import Splitting
 from ..evaluation import Evaluation, final_step, on_folds
 from ..evaluation.evaluate import Reader
 from ..study import Outcome, Study
+from ..study.matrix import STREAM_VALUES, Streamed
 
 
 def in_outer_folds(
@@ -31,4 +35,6 @@ def in_outer_folds(
             raise
         warn(f"Accuracy was not estimated. {error}")
         return None
+    if sparse.issparse(X := study.X) and X.format == "csr" and X.nnz > STREAM_VALUES:
+        study = replace(study, X=Streamed(X, np.arange(len(study))))  # so that no fold copies its training samples
     return on_folds(model, study, folds, n_jobs, read)
