@@ -59,6 +59,7 @@ def test_a_mismatched_rpy2(machine, r, rpy2, extra):
     assert f'pip install "{project["optional-dependencies"][extra][0]}"' in commands
     assert 'install.packages("pamr"' in commands
     assert 'BiocManager::install("limma")' in commands
+    assert 'BiocManager::install("edgeR")' in commands
     assert "Biobase" not in commands
 
 
