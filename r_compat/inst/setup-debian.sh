@@ -19,9 +19,9 @@ command -v apt-get >/dev/null || fail "this system has no apt-get. \`genesift do
 
 library=/usr/local/lib/R/site-library
 package=$(dirname "$(dirname "$(realpath "$0")")")
-# r-base-dev and libtirpc-dev are for building rpy2.
+# r-base-dev and libtirpc-dev are for building rpy2, and knitr and markdown for the vignette.
 debian=(
-  r-base-dev libtirpc-dev r-cran-{class,cluster,jsonlite,matrix,survival}
+  r-base-dev libtirpc-dev r-cran-{class,cluster,jsonlite,knitr,markdown,matrix,survival}
   r-bioc-{all,annotate,biobase,edger,genefilter,geoquery,go.db,limma,org.hs.eg.db}
   r-bioc-{singlecellexperiment,summarizedexperiment}
 )
