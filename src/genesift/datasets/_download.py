@@ -144,6 +144,15 @@ def download_go(
     evidence, exclude_evidence, taxon, root
         As for :func:`genesift.read_ontology`.
 
+    Notes
+    -----
+    It asks for the layout in use since June 2026 (``annotations/gaf/MOUSE-mod.gaf.gz``) and then the earlier one
+    (``annotations/mgi.gaf.gz``), so dated releases work too. The tools prefer a cached current release, and else take
+    the one fetched last; they do not look in a ``cache_dir`` of your own.
+
+    A lost connection, a transfer cut short and a server's error are tried four times. HTTP 403, 404 and 410 are
+    reported as a missing file. ``taxon=`` picks one species from a file of several, such as ``"xenbase"``.
+
     Examples
     --------
     >>> go = gs.datasets.download_go("mouse", exclude_evidence="IEA")  # doctest: +SKIP

@@ -150,6 +150,134 @@ def read(
         Text formats give float64 values, with NaN for missing ones. Repeated names are numbered, and the column
         ``original_name`` keeps them as they were.
 
+    Notes
+    -----
+    .. rubric:: Formats
+
+    Workbooks
+        The first sheet with at least half as many numbers as the fullest is read. A value with a date format is an
+        error, since the spreadsheet may have made the date from ``1.5``.
+    GEO series matrix
+        Each ``key: value`` characteristic is a column ``key`` (``key:ch2`` for the second channel). Other fields keep
+        GEOquery's names, with ``.`` for ``/``; the series' own are in ``uns["geo"]``. They survive saving the file as
+        CSV or xlsx. If the table is empty, the error lists the supplementary files.
+    GEO SOFT
+        GDS subsets become columns, and old files need no markers around the table. A family on several platforms is
+        read whole, with NaN where a platform lacks a probe; ``name="GPL96"`` picks one, and must where probe ids are
+        plain numbers.
+    GCT
+        In annotations, ``-666`` is missing.
+    ARFF
+        Numeric attributes are genes, and the others annotations.
+
+    .. rubric:: Sample sheets
+
+    Sample names match exactly, or else, where only one pairing fits, despite case, spaces, R's renaming (``X01005``),
+    leading zeros, or a folder and an ending such as ``.CEL`` or ``.bam``. Failing that, a sheet may hold the part that
+    tells the names apart (``k1`` for ``LFQ intensity k1``) or their folder (``star/k1/Aligned.out.bam``), unless that
+    is a bare number. Samples without a row are listed and kept unlabelled. Two rows that disagree about a sample are an
+    error. A column that the data already has becomes ``name.1``.
+
+    TCGA barcodes join at the level that the sheet has: aliquot, vial, sample or patient. A patient's row goes to all of
+    that patient's samples, normal tissue included. The patient's part becomes ``obs["patient"]``, for ``groups=``; an
+    h5ad, zarr or R file gets that column only with ``samples=``.
+
+    Labels that differ only by case, spaces or a final full stop become one class, with a warning. Blank and ``NA``
+    labels are missing; ``None`` and ``-`` are labels. The placeholders of TCGA and the GDC are missing too:
+    ``[Not Available]``, ``[Unknown]`` and their like, ``not reported``, and ``'--`` or ``--``, except in a column with
+    ``+`` or ``++``. The annotations within an h5ad, zarr or R file stay as they were saved. In a CLS file, code 0 is
+    the first name listed, as in GenePattern; a warning says when GSEA would read it otherwise.
+
+    .. rubric:: Tables
+
+    Separator
+        Tab, semicolon, comma, ``|`` or spaces, from the first lines.
+    Header
+        The row of distinct names above the numbers. Titles, comments, blank rows and footnotes are skipped. It may be
+        one cell short, as R writes it. A lower row may name the id columns, as in NanoString's tables; the rows between
+        describe the samples. A table without one is refused.
+    Orientation
+        The first of: ``genes_in=``; the side that the sample sheet names; a row or column named ``groupby=``; names
+        that only genes or samples have (``ENSG…``, ``1000_at``, ``GSM…``, ``TCGA-…``); a column of labels such as
+        ``class``, unless the table is tall and its ids are headed like genes or number over 2,000; the heading of the
+        ids; genes in rows. A heading such as ``sample`` may also name the header: in a table of up to 2,000 rows that
+        is not wide, the side with numbered names (``P1``, ``P2``) holds the samples, and a warning says when a bare
+        ``sample`` leaves it open, or when the column of labels may describe genes.
+    Ids
+        The first column, unless it holds descriptions, row numbers or values and another holds ids. They stay text:
+        ``NA``, ``007``. Ids that Excel turned into dates are reported, not repaired.
+    Repeated names
+        All rows are kept, as ``A``, ``A-1``, with the column ``original_name``.
+    Annotations among the values
+        Text rows and columns go to ``obs`` or ``var``. So do numeric ones with a known name (``Length``, ``Entrez``,
+        ``GWEIGHT``, ``logFC``, ``age``, ``batch``, ``Total``, ``__no_feature``), and a leading column of a few
+        whole-number codes. All others are judged as below. Detection calls and their p-values are dropped.
+    Decimal mark
+        From the numbers themselves, with thousands marks allowed. Where ``1.234`` or ``1,234`` could be either, the
+        error asks for ``decimal=``.
+    Missing values
+        Blank, ``NA``, ``NaN``, ``N/A``, ``null``, ``None``, ``ND``, ``missing``, ``-``, ``.``, ``?``, and spreadsheet
+        errors such as ``#DIV/0!``. Other text among numbers is an error that names the cell.
+    Short or long rows
+        An error that names the line. A plain table, an ARFF file or a SOFT file without table markers cut at the end of
+        a line, or any cut inside the last number, cannot be told from a whole one.
+
+    .. rubric:: What is a sample, and what a gene
+
+    In tables, ARFF files, and the data frames and dense matrices of R files, each column and row is compared with the
+    others. Values are unlike if they are whole numbers among fractions or the reverse, lie far outside the others'
+    range, or, for a sample, are uncorrelated with samples that correlate.
+
+    - A sample's name is odd if it has no number where the others are like ``k1`` or ``WT_2``. A would-be sample is set
+      aside if its values are unlike and its name is not numbered like a sample's; or if it has either sign and the
+      sample sheet lacks it.
+    - A gene's name is odd if it is outside the family of nearly all others (``ENSG…``), or is words in a style that few
+      have, as ``os_months`` among symbols. A would-be gene is set aside if its name is odd words, and it stands before
+      or after all genes, among numbered ids or far out of range; or if its numbers are of the other kind, and its name
+      is odd or it stands at an end.
+
+    What is set aside goes to ``var`` or ``obs``, and a warning names it. So does a column with an odd name and text
+    among its numbers, such as one of chromosomes. What shows a sign but is not set aside stays in ``X``, with a
+    warning. A sample that the sheet names always stays. In a table of over 2,000 genes, only those at the ends are set
+    aside, and odd names between them, such as ``Y_RNA``, are logged.
+
+    Where the columns hold several measures, the error shows each group, and ``columns=`` picks the values. That is so
+    when they are named for different units (``k1_count``, ``k1_FPKM``; ``TPM``, ``NumReads``; ``LFQ intensity k1``,
+    ``Score``), or when a quarter of them hold another kind or range of numbers. ``columns=`` takes a pattern with ``*``
+    and ``?``, in any case, or a list of them. The columns that it matches are the values, whatever they hold. Others
+    that are named for a unit are dropped, and the rest become annotations.
+
+    .. rubric:: Folders
+
+    Files
+        The commonest kind of table in the folder and in its folders, one level down. Logs and alignments are skipped. A
+        warning names a file with the same ending that is no such table, and a sample's folder without one. Where two
+        kinds tie, ``name="*.genes.results"`` chooses.
+    Sample names
+        Each file's folder, if it has its own; else its name without the ending that all share.
+    Values
+        The only column of numbers, or that of counts; ``columns="TPM"`` takes another. Of STAR's and the GDC's three,
+        ``stranded_first`` or ``stranded_second`` if it has over 80% of the stranded reads in every sample, else
+        ``unstranded``. The log says which.
+    Genes
+        Joined by id; a file with other ids is an error. Rows such as ``__no_feature`` go to ``obs``, and columns of
+        text to ``var``.
+
+    .. rubric:: R files
+
+    Matrix, dense or of the Matrix package
+        Genes are in rows, unless the sample sheet, the names or labels saved beside it show otherwise.
+    Data frame
+        It is turned as a table is. Columns of text, and numbers named like ``entrez_id``, ``Length`` or ``class``,
+        describe the rows. Without row names, the first column of text whose values mostly differ gives the ids.
+    ``list(x, y)``, as for pamr
+        The length of ``y`` shows where the samples are, and the labels are ``obs["y"]``.
+    ``DGEList``, ``EList``
+        ``counts`` or ``E`` is read, with the sample and gene tables.
+
+    Vectors saved beside a matrix or data frame, as by ``save(X, y, batch)``, become columns of ``obs`` if they have a
+    value for each sample: by name if both have names, else in order.
+
     Examples
     --------
     >>> _ = open("values.csv", "w").write("gene;a;b\\nSEPT9;1,5;2\\n007;NA;4,25\\n")

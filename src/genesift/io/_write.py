@@ -58,6 +58,17 @@ def write(
     **r_options
         For R files: passed to ``genesift.io.r.write_r``.
 
+    Notes
+    -----
+    - The draft lies in a hidden ``.genesift-*`` folder beside the file. If the process is killed, the next write to
+      that place removes the folder, except on a file system without locks.
+    - A GCT is written as 1.2 with ``groupby``, and else as 1.3 if 1.2 would lose annotations. Its CLS file overwrites
+      nothing: another file of that name moves to ``earlier-1/``, with a warning.
+    - Copies and subsets remember their inputs too, in ``uns["genesift_sources"]``. It holds no path, and is not
+      written.
+    - h5ad and zarr get plain string arrays under any pandas, as R's readers need. Dates and mixed columns become text,
+      text with gaps becomes categorical, and ``/`` in a name becomes ``_``.
+
     Examples
     --------
     >>> from anndata import AnnData

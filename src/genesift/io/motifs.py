@@ -104,6 +104,11 @@ def read_motifs(path: FilePath) -> list[Motif]:
     Motifs, each with ``name``, ``consensus``, and ``counts`` and ``probabilities`` as positions x ``ACGT``.
     The counts of a MEME or HOMER motif are its probabilities.
 
+    Notes
+    -----
+    A bare matrix of four rows and four columns has positions as rows under HOMER's title, or if only its rows add up to
+    1. Where the columns do too, it is refused; otherwise the rows are A, C, G and T.
+
     Examples
     --------
     >>> from pathlib import Path

@@ -99,6 +99,34 @@ def to_anndata(r_object: Any, *, genes_in: str | None = None) -> AnnData:
     genes_in
         ``"rows"`` or ``"columns"``, for the last three. See :func:`genesift.read`.
 
+    Notes
+    -----
+    Columns are converted as follows, and back again:
+
+    integer, logical
+        ``int32``, ``bool``; with ``NA``, ``Int32``, ``boolean``
+    double
+        ``float64``. A missing value from Python is ``NA`` in a table, and ``NaN`` in a matrix; ``is.na`` is true of
+        both
+    character
+        text; with ``NA``, categorical. ``"NA"`` stays text
+    factor
+        categorical, with its order and unused levels
+    ``Date``, ``POSIXct``
+        ISO 8601 text (times in UTC), because h5ad has no dates; ``pd.to_datetime`` parses it
+    ``Rle``
+        its values
+    list, ``IntegerList``, ``CharacterList``
+        JSON text in each row
+
+    From Python, categories become text levels and ``datetime64`` becomes ``POSIXct``. Integers beyond 32 bits become
+    doubles; in a table, those beyond 2^53 become text. An integer or logical matrix with ``NA`` is ``float64`` in
+    Python.
+
+    Rows without names are named by position, from ``"1"``. Repeated names are made unique (``A``, ``A-1``), with the
+    originals in the column ``original_name``. In a key, ``/`` becomes ``_``, since h5ad forbids it. All three are
+    undone on the way back, except that an ExpressionSet needs unique names.
+
     Examples
     --------
     >>> eset = gs.r.to_expression_set(gs.datasets.leukemia()[:5, :20])

@@ -63,6 +63,26 @@ def cluster(
     cluster, and the tables ``clusters`` (cluster, size), ``profiles`` (cluster, condition, mean, sd) and ``genes``
     or ``samples``. The functions that judge this column read from the result how it was made.
 
+    Notes
+    -----
+    k-means takes the best of its k-means++ starts, and finishes with Hartigan's moves. The linkages are those of R's
+    ``hclust``; Ward is ``ward.D2``, or ``ward.D`` on 1 - r. A scikit-learn clusterer is cloned and seeded, and what it
+    calls noise gets no label.
+
+    A tree needs no distance matrix. It takes quadratic time and 270 MB beside copies of the data, and at most four
+    large ones are built at once.
+
+    A matrix with more than 1,000 samples and 2^24 values, sparse or not, is reduced without a dense copy, and the
+    summary's ``reduction`` says how. So is one with 51 to 1,000 samples and more than 2^26 values, which takes over
+    67,000 genes. A smaller one is made dense and used exactly, so that sparse and dense input give the same clusters;
+    that copy takes at most 540 MB, or 400 bytes a gene.
+
+    - Samples are reduced to 50 principal components of the 2,000 most variable genes, learnt from 5,000 samples.
+    - For clustering, stability and extension, genes are reduced to weighted means in 50 pools of similar samples, which
+      rules out ANOVA noise.
+    - For coherence, the gap, the figure of merit and the comparison, 500 samples are drawn at random (fewer above
+      134,000 genes), because fitted pools give structure even to noise.
+
     Examples
     --------
     >>> adata = gs.datasets.leukemia()

@@ -148,6 +148,10 @@ def gap_statistic(
     None, or the copy. Writes the table ``gap`` (n_clusters, log_w, expected_log_w, gap, se, chosen). In the summary,
     ``n_clusters`` is the choice, where 1 means no clusters, and ``at_limit`` says that it is the largest tried.
 
+    Notes
+    -----
+    The data gets five times the k-means starts of a reference set.
+
     Examples
     --------
     >>> from anndata import AnnData
@@ -239,6 +243,24 @@ def compare_clusterings(
     and coherence_gap, weighted by cluster size; gap and gap_se; lopsided (one cluster holds over 90%); and rank, by
     the mean rank in silhouette, adjusted_rand and coherence_gap, lopsided rows last. The summary's ``best`` holds the
     first four columns of rank 1.
+
+    Notes
+    -----
+    clValid's measures (Brock et al. 2008) do not enter the rank:
+
+    ``apn``, ``ad``, ``adm``
+        How an object's cluster changes when a condition is left out: in members, their distances, and its mean. Lower
+        is better.
+    ``connectivity``
+        The ten nearest neighbours that lie in other clusters. Lower is better.
+    ``dunn``
+        The least distance between clusters over the greatest within one. Higher is better.
+    ``bhi``, ``bsi``
+        Whether genes of a functional class share a cluster, and keep it when a condition is left out. Higher is better.
+        They use direct annotations and, for ``bsi`` in an ontology, the terms that hold 5% of the genes.
+
+    Raise ``max_folds`` to the number of conditions to get clValid's numbers. Distances are measured from at most 5,000
+    objects to all, so beyond that ``dunn`` may be too high.
 
     Examples
     --------

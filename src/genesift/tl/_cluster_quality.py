@@ -129,6 +129,12 @@ def cluster_stability(
     - ``co_clustering``: the mean pair rates, clusters x clusters;
     - ``pairs``: first, second, their clusters, and the rate.
 
+    Notes
+    -----
+    Gaussian noise is added after standardisation, and only the genes that vary set its SD. ANOVA noise pools the
+    residuals of all genes, each divided by sqrt(1 - 1/n) for a condition with n observed replicates. Nothing of size
+    objects x objects is held: the labels of the replicas give the rate of any pair.
+
     Examples
     --------
     >>> adata = gs.datasets.leukemia()[:, :500].copy()
@@ -236,6 +242,31 @@ def cluster_coherence(
     None, or the copy. Writes the tables ``clusters`` (cluster, size, v_within, v_between, r_squared, null_r_squared,
     null_sd, gap, p_value, q_value, group) and ``profiles`` (cluster, condition, mean, sd). The summary has
     ``distinct``, its ``distinct_p_value`` and ``n_groups``. Clusters of one ``group`` have no valley between them.
+
+    Notes
+    -----
+    Variances divide by their count, and use observed values only. R^2 falls as a cluster grows, so each permutation's
+    cluster of nearest size is cut or filled to the size of the one tested. For samples, genes are centred first. For
+    labels from elsewhere, the null is clustered both as it is and standardised, and the more coherent counts, which is
+    conservative.
+
+    .. rubric:: The test for distinct groups
+
+    **The valley.** The members of two clusters are placed on the line between their centres, each without its own part
+    in them. A valley has at most half the density of the lower peak. Its depth is the number of standard errors by
+    which it lies under three quarters of that peak, and must be 1.5 or more.
+
+    **The statistic.** The clusters least apart are joined, pair by pair. The step whose shallowest valley is deepest
+    counts, in the data as it is or with its ten leading components scaled to one variance.
+
+    **The null** is one Gaussian cloud, as in SigClust (Liu et al. 2008). The 99 clouds are random rotations of the data
+    among its objects, so they have exactly its mean and covariance. They are standardised and clustered as it was.
+    ``distinct`` is p <= 0.05; without a valley, p is 1.
+
+    Each group found is tested in its turn, against clouds of its own.
+
+    Unlabelled objects join the nearest cluster, since they may fill a valley. At most 2,000 random objects are used,
+    and more than 30 clusters are first joined by Ward's rule.
 
     Examples
     --------

@@ -139,6 +139,46 @@ def enrich(
     ``q_value`` is Benjamini-Hochberg within the cluster, on ``p_conservative``. That equals ``p_value``, except that
     it allows for genes with several probes, and for counts too small for chi-squared.
 
+    Notes
+    -----
+    .. rubric:: Telling the species
+
+    mouse, rat
+        Symbols spelled like ``Actb``. Names such as ``H2-Aa`` and ``RT1-Ba`` tell the two apart; without any, the
+        cached one that matches best is used.
+    zebrafish
+        Names such as ``si:ch211-1a2.3``, and duplicates such as ``pax6a``.
+    fly, worm, yeast, fission_yeast, arabidopsis
+        Their databases' ids or systematic names: ``FBgn0000003``, ``WBGene00000001``, ``YAL001C``, ``SPAC1002.01``,
+        ``AT1G01010``.
+    chicken, cow, dog, pig, and the other vertebrates above
+        Ensembl ids.
+
+    ``var_names`` and every column of ``var`` count, except one named for orthologues or homologues; ``gene_ids`` names
+    the only one that does. Gene sets and tables without a taxon have no species.
+
+    .. rubric:: Matching genes
+
+    A column of numbers is tried only if its name says that it holds ids (``entrez``, ``gene_id``). A probe that lists
+    several genes (``A /// B``) stays unmatched. Where most ids join several kinds (``TP53|7157``, ``TP53 (7157)``,
+    ``ENSG00000141510_TP53``), the part that matches best is used.
+
+    These are errors, and show the ids of both sides:
+
+    - Under 5% of the genes match, counted on the side that has fewer.
+    - Under 30% of the symbols match annotations of 5,000 genes or more. This keeps yeast from passing for human.
+    - Numbers match Entrez ids no more often than other numbers of their size, as row numbers do.
+
+    .. rubric:: The conservative p-value
+
+    - **Several probes for a gene.** Such a gene has several chances to be in a cluster, and well-studied terms are full
+      of them. Among the genes with m probes, the advantage is the number in the cluster over the number that one probe
+      drawn from each would give. These advantages give each term an odds ratio under chance, which Fisher's exact test
+      then takes as its null. If a gene's probes always go together, nothing changes.
+    - **Chi-squared with an expected count under 5** is held to Fisher's p-value.
+
+    Only p-values under 0.25 are examined, and none is lowered.
+
     Examples
     --------
     >>> adata = gs.datasets.leukemia()
@@ -208,6 +248,10 @@ def text_profiles(
     -------
     ``uns[key_added]`` holds a table like that of :func:`enrich`, where ``term`` is the word and ``tfidf`` its mean
     weight over the cluster's genes, as scikit-learn's ``TfidfTransformer`` defines it.
+
+    Notes
+    -----
+    Words are lower-cased and not stemmed. Without a ``vocabulary``, numbers and single letters are dropped too.
 
     Examples
     --------

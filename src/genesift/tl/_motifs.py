@@ -125,6 +125,35 @@ def find_motifs(
     ``pattern`` and its ``mismatches``, counts, ``p_value``, ``q_value``), ``matrices`` and ``sites``.
     ``varm[key_added]`` marks each motif's carriers, and ``var[key_added + "_has_promoter"]`` the genes scanned.
 
+    Notes
+    -----
+    Each of 24 Gibbs chains starts from one of the words, or spaced pairs of words, that are most over-represented in
+    the cluster. A promoter has zero or one site, on either strand. The background is a third-order Markov chain of all
+    the promoters given. The motif's ends move as the chain runs, which finds its width (6 to 20). Chains see at most
+    400 random promoters of a cluster; seeds and tests use them all.
+
+    A promoter is named by the first word of its title, or by a field of it (``id|symbol``, bedtools' ``id::place``).
+    Probes of one gene count once. The ``sites`` table has each carrier's best site; its position is that of the
+    leftmost base, with -1 for the promoter's last.
+
+    .. rubric:: Controls
+
+    With fewer than 20 other measured genes, the other promoters of the file are the controls. With fewer than 5 of
+    those, 2,000 sequences are simulated, with a warning. The ``control`` column says which.
+
+    A cluster may be matched on GC content, and on length if its mean differs by over 10%: each where a
+    Kolmogorov-Smirnov test gives p < 0.01. The exact test is then repeated within quantiles of those properties, and
+    the larger p-value stands. ``matched_on`` names them.
+
+    .. rubric:: Near-identical promoters
+
+    - A promoter repeats an earlier one if they align over 64 bases or more without a gap, at about 75% identity or
+      better. It is a copy if 90% of it is repeated; the summary has ``n_copies``.
+    - Within a cluster, copies are left out and other repeated stretches are masked. Copies are no controls either. So
+      the counts in the table are of distinct promoters, while ``varm`` and ``sites`` mark every carrier.
+    - Only the given strand is compared, because a site between two divergent genes does regulate both. A repeat that
+      lies on both strands therefore counts twice.
+
     Examples
     --------
     >>> from anndata import AnnData
@@ -207,6 +236,11 @@ def scan_motifs(
     -------
     ``uns[key_added]`` has the tables ``enrichment`` (``cluster``, ``motif``, ``consensus``, counts, ``p_value``,
     ``q_value``), ``matrices`` and ``sites``. ``varm`` and ``var`` are written as by :func:`find_motifs`.
+
+    Notes
+    -----
+    A site may lie on either strand. Matrices get 1% of the background as a pseudocount, and an IUPAC word must match
+    exactly. Controls and near-identical promoters are treated as in :func:`find_motifs`.
 
     Examples
     --------
@@ -301,6 +335,19 @@ def motif_coherence(
     ``uns[key_added]`` has the tables ``motifs`` (``n_genes``, ``coherence``, ``expected``, ``p_value``, ``q_value``,
     ``n_selected``) and ``genes`` (each carrier of a coherent motif, its ``n_close`` fellow carriers, ``selected``).
     ``varm[key_added]`` marks the selected genes.
+
+    Notes
+    -----
+    The percentile is that of the distances among up to 2,048 random genes, and the random sets are of genes that have
+    promoters.
+
+    - Distances use the samples that both genes have, scaled up as in R's ``dist``. Constant genes are left out, as are
+      those with under 3 values or under half as many as the median gene.
+    - Above 2,000 samples, a seeded random 2,000 are used. Time grows with the square of the number of genes; memory is
+      one bit a pair.
+    - Carriers whose best site is ``repeated`` from another promoter do not count in the score, but can be ``selected``.
+    - A carrier of a coherent motif is ``selected`` if more of its close genes are fellow carriers than chance gives
+      (hypergeometric, q <= 0.05 within the motif).
 
     Examples
     --------

@@ -79,6 +79,47 @@ def read_ontology(
     root
         Keep only this term and those below it, or this namespace ("BP", "MF", "CC").
 
+    Notes
+    -----
+    The format is recognised from the first row, except that a GMT file must end in ``.gmt``. Genes are known by these
+    ids:
+
+    The bundled annotations
+        Entrez id, symbol, Ensembl id, and aliases that only one gene has. A human GAF or gene2go file gains those it
+        lacks.
+    GAF 2.x
+        Symbol, accession, and synonyms that only one gene has, such as ORF names.
+    GPAD 1.x and 2.0
+        Accession. Evidence may be given as GO or ECO codes, and there is no ``taxon``.
+    gene2go
+        Entrez id.
+    DataFrame, CSV, TSV
+        Columns titled as symbols, Entrez, Ensembl or gene ids; else the first beside the terms.
+    id2gos, InterProScan, GMT, a dict
+        Their own ids. These have no evidence codes or taxon.
+
+    - A cycle of relations is an error.
+    - Annotations to unknown terms, or to obsolete ones without a replacement, are left out and counted in a warning.
+      The bundled terms know alternative ids but no obsolete terms.
+    - Genes that share a symbol stay apart, by their accession in a GAF and by their Entrez, Ensembl or gene id in a
+      table. The shared symbol then matches neither. Proteins and RNAs (UniProtKB, PR, RNAcentral, ComplexPortal) and
+      human Ensembl ids with one symbol are one gene. Arabidopsis's genes are told by their locus code.
+    - All qualifiers but ``NOT``, and all evidence codes, count, ``ND`` included.
+
+    .. rubric:: Tables of gene sets
+
+    A table or file whose terms are not GO ids gives flat sets, a row for each set and gene. A cell may list several
+    genes, with commas or semicolons. Weights are not used.
+
+    clusterProfiler's ``TERM2GENE``
+        The set is ``term``, ``pathway`` or the like, and ``term_name`` names it. The gene is ``gene``.
+    decoupler
+        The set is ``source`` or ``geneset``, and the gene ``target`` or ``genesymbol``.
+    msigdbr
+        The set is ``gs_name``, and the gene ``gene_symbol``, ``entrez_gene`` or ``ensembl_gene``.
+    Other titles
+        The set is the column of ids such as ``HP:0001250``, or else the one with fewer different values.
+
     Examples
     --------
     The bundled terms with another species' genes:
