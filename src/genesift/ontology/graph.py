@@ -203,7 +203,7 @@ class Ontology:
 
     @cached_property
     def ancestors(self) -> sparse.csr_array:
-        """A boolean CSR array, terms x terms: each row marks the term and all those above it."""
+        """A boolean CSR array, terms x terms, in which each row marks the term and all those above it."""
         parents = incidence(self.edges[:, 0], self.edges[:, 1], (len(self), len(self)))
         itself = sparse.eye_array(len(self), dtype=bool, format="csr")
         ends = np.cumsum(np.bincount(self.depth))
@@ -214,7 +214,7 @@ class Ontology:
 
     @cached_property
     def propagated(self) -> sparse.csc_array:
-        """A boolean CSC array, terms x genes: each gene is in its own terms and in all those above them."""
+        """A boolean CSC array, terms x genes, in which each gene is in its own terms and in all those above them."""
         return (self.annotations.T.tocsr() @ self.ancestors).T
 
     @cached_property

@@ -22,7 +22,7 @@ class GeneSelector(GeneSubset, Supervised):
     ----------
     method
         ``fisher``, ``relieff``, ``ttest``, ``ks``, ``kruskal``, ``stepwise``, ``correlation``, ``svm_rfe``,
-        ``srss``, ``pearson`` or ``moderated_t``; ``fusion`` of the first eight; or a list of names to fuse.
+        ``srss``, ``pearson``, ``moderated_t`` or ``steady``; ``fusion`` of the first eight; or a list of names to fuse.
     n_genes
         How many to keep, at most.
     equal_var
