@@ -1,4 +1,7 @@
-"""The manual's Python runs as written, its links lead somewhere, and its reference is complete."""
+"""The manual's Python runs as written, its links lead somewhere, and its reference is complete.
+
+The tutorials' cells are run by the site's build, and not here.
+"""
 
 import os
 import re
@@ -11,7 +14,7 @@ import pytest
 import genesift as gs
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def python_of(page):
@@ -40,4 +43,13 @@ def test_reference_names_everything_public():
     assert set(sections) - {""} == {name for name in gs.__all__ if not callable(getattr(gs, name))}
     for space, section in sections.items():
         public = set((getattr(gs, space) if space else gs).__all__) - set(sections)
-        assert set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\| (.*?) \|", section, re.MULTILINE)))) == public
+        assert set(re.findall(r"^   (\w+)$", section, re.MULTILINE)) == public
+
+
+def test_readme_lists_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", (ROOT / "README.md").read_text(encoding="utf-8")))
+    assert linked == {page.name for page in (ROOT / "docs").glob("*.md")}
+
+
+def test_citation_has_the_version():
+    assert f"\nversion: {gs.__version__}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""The R package: its own tests, and the walk-through of the manual."""
+"""The R package: its own tests, and the manual's example."""
 
 import os
 import re
