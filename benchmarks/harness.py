@@ -11,6 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from anndata import AnnData
+from scipy import sparse
+
+import genesift as gs
 
 DATA = Path(os.environ.get("GENESIFT_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -78,6 +82,33 @@ def microarray(n_samples: int = 146, n_genes: int = 54_613, n_classes: int = 2) 
     for k in range(n_classes):
         X[np.ix_(y == k, rng.choice(n_genes, 50, replace=False))] += 0.6
     return X, y
+
+
+def annotated(X: np.ndarray, y: np.ndarray) -> AnnData:
+    obs = pd.DataFrame({"label": pd.Categorical(y.astype(str))}, index=np.arange(len(y)).astype(str))
+    return AnnData(X, obs, pd.DataFrame(index=[f"{g}_at" for g in range(X.shape[1])]))
+
+
+def cells(n_cells: int = 100_000, n_genes: int = 20_000) -> AnnData:
+    """Log-normalised float32 counts at 5% density, with 8 classes that 100 human genes each mark."""
+    rng = np.random.default_rng(0)
+    y, per_cell = rng.integers(8, size=n_cells), n_genes // 20
+    genes = np.arange(per_cell, dtype=np.int32) * 20 + rng.integers(20, size=(n_cells, per_cell), dtype=np.int32)
+    counts = rng.integers(1, 5, genes.shape, dtype=np.uint8)
+    for k in range(8):
+        marked = np.ix_(y == k, np.arange(100) * (per_cell // 100) + k % (per_cell // 100))
+        genes[marked] = np.where(rng.random(genes[marked].shape) < 0.3, genes[marked] // 20 * 20 + k, genes[marked])
+    values = np.log1p(counts * rng.uniform(0.5, 2, (n_cells, 1)).astype(np.float32))
+    adata = annotated(sparse.csr_matrix((values.ravel(), genes.ravel(), np.arange(n_cells + 1) * per_cell)), y)
+    known = gs.datasets.leukemia().var["symbol"].dropna().astype(str).unique()
+    adata.var["symbol"] = np.resize(known, n_genes)
+    return adata
+
+
+def once(call: Callable[[], object]) -> tuple[float, int]:
+    start = time.perf_counter()
+    peak = peak_bytes(call)
+    return time.perf_counter() - start, peak
 
 
 def markdown(table: pd.DataFrame) -> str:

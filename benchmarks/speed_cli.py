@@ -35,13 +35,10 @@ def rows() -> Iterator[Row]:
     )
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        h5ad, tsv, demo, cache = (folder / name for name in ("all.h5ad", "all.tsv", "demo", "numba"))
-        for state in ("first run, compiling", "later runs"):
-            seconds = cli_seconds("demo", "--out", demo, NUMBA_CACHE_DIR=str(cache))
-            yield Row(f"`demo`, {state}", "CLI", LEUKEMIA, seconds)
+        h5ad, tsv = folder / "all.h5ad", folder / "all.tsv"
 
         def warm(*arguments: object) -> float:
-            return cli_seconds(*arguments, NUMBA_CACHE_DIR=str(cache))
+            return timed(lambda: cli_seconds(*arguments), 3)
 
         adata = gs.datasets.leukemia()
         gs.write(adata, h5ad)
@@ -50,19 +47,14 @@ def rows() -> Iterator[Row]:
         seconds = warm("rank", h5ad, "--groupby", "mll", "--selector", "ttest", "--out", folder / "t.tsv")
         peer = _python(SCANPY, h5ad, folder / "peer.tsv")
         yield Row("`rank --selector ttest`", "CLI", LEUKEMIA, seconds, "a scanpy script", peer, note=imports)
-        yield Row("`rank`", "CLI", LEUKEMIA, warm("rank", h5ad, "--groupby", "mll", "--out", folder / "fused.tsv"))
         seconds, peer = warm("convert", tsv, folder / "new.h5ad"), _python(PANDAS, tsv, folder / "peer.h5ad")
         yield Row("`convert` TSV to h5ad", "CLI", LEUKEMIA, seconds, "a pandas script", peer, note=imports)
-        yield Row("`predict`", "CLI", LEUKEMIA, warm("predict", demo, h5ad, "--out", folder / "calls.tsv"))
-        results = gs.read(demo / "results.h5ad")
-        seconds = timed(lambda: gs.write_report(results, folder / "report.html"))
+        gs.run(adata, "mll")
+        seconds = timed(lambda: gs.write_report(adata, folder / "report.html"))
         yield Row("`write_report`", "function", "the demo's results", seconds)
         if DATA.is_dir():
-            train, test = (DATA / "golub" / f"Golub_{part}.rda" for part in ("Train", "Test"))
-            run = ("run", train, "--groupby", "ALL.AML", "--test", test, "--out", folder / "golub")
-            yield Row("`run --test`", "CLI", "Golub, 38 + 34 x 7,129", timed(lambda: warm(*run)))
             yeast = DATA / "yeast"
             clusters = ["clusters", yeast / "norm_cellcycle_384_17.txt", "--out", folder / "cho"]
             clusters += ["--promoters", yeast / "derived/upstream800.fa.gz"]
             clusters += ["--annotations", yeast / "derived/orf2go.id2gos"]
-            yield Row("`clusters --promoters`", "CLI", "Cho, 17 x 384", timed(lambda: cli_seconds(*clusters)))
+            yield Row("`clusters --promoters`", "CLI", "Cho, 17 x 384", warm(*clusters))

@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -19,8 +19,8 @@ from scipy import sparse
 
 import genesift as gs
 
-from .harness import Row, microarray, peak_bytes, timed
-from .speed_selection import annotated, illico
+from .harness import Row, annotated, cells, microarray, once, peak_bytes, timed
+from .speed_selection import illico
 
 #: Runs under a cap on the process's private memory, set once the libraries and kernels are loaded.
 CAPPED = """
@@ -36,28 +36,6 @@ adata = run(anndata.read_h5ad(path, backed="r" if int(cap) else None))
 anndata.AnnData(uns=adata.uns).write_h5ad(out)
 print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
 """
-
-
-def cells(n_cells: int = 100_000, n_genes: int = 20_000) -> AnnData:
-    """Log-normalised float32 counts at 5% density, with 8 classes that 100 human genes each mark."""
-    rng = np.random.default_rng(0)
-    y, per_cell = rng.integers(8, size=n_cells), n_genes // 20
-    genes = np.arange(per_cell, dtype=np.int32) * 20 + rng.integers(20, size=(n_cells, per_cell), dtype=np.int32)
-    counts = rng.integers(1, 5, genes.shape, dtype=np.uint8)
-    for k in range(8):
-        marked = np.ix_(y == k, np.arange(100) * (per_cell // 100) + k % (per_cell // 100))
-        genes[marked] = np.where(rng.random(genes[marked].shape) < 0.3, genes[marked] // 20 * 20 + k, genes[marked])
-    values = np.log1p(counts * rng.uniform(0.5, 2, (n_cells, 1)).astype(np.float32))
-    adata = annotated(sparse.csr_matrix((values.ravel(), genes.ravel(), np.arange(n_cells + 1) * per_cell)), y)
-    known = gs.datasets.leukemia().var["symbol"].dropna().astype(str).unique()
-    adata.var["symbol"] = np.resize(known, n_genes)
-    return adata
-
-
-def once(call: Callable[[], object]) -> tuple[float, int]:
-    start = time.perf_counter()
-    peak = peak_bytes(call)
-    return time.perf_counter() - start, peak
 
 
 def single_cell() -> Iterator[Row]:
@@ -79,14 +57,8 @@ def single_cell() -> Iterator[Row]:
             timed(call),
             note=f"memory {peak_bytes(ours) / size:.2f}x",
         )
-    for feature, tool in [
-        ("rank_genes, fusion", gs.tl.rank_genes),
-        ("fit_signature", gs.tl.fit_signature),
-        ("shrunken_centroids", gs.tl.shrunken_centroids),
-        ("stam", gs.tl.stam),
-    ]:
-        seconds, peak = once(partial(tool, adata, "label"))
-        yield Row(feature, "tl", name, seconds, note=f"memory {peak / size:.2f}x")
+    seconds, peak = once(partial(gs.tl.shrunken_centroids, adata, "label"))
+    yield Row("shrunken_centroids", "tl", name, seconds, note=f"memory {peak / size:.2f}x")
 
 
 def growth() -> Iterator[Row]:

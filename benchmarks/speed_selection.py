@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from anndata import AnnData
 from fast_select import ReliefF
 from scipy import stats
@@ -23,18 +22,13 @@ from sklearn.svm import SVC
 import genesift as gs
 from genesift.selection import FUSED, METHODS
 
-from .harness import Row, microarray, peak_bytes, r_numbers, timed
+from .harness import Row, annotated, microarray, peak_bytes, r_numbers, timed
 
 AIMS = {"ttest": 3, "fisher": 3, "correlation": 3, "kruskal": 4, "ks": 100, "relieff": 2.5, "svm_rfe": 15, "fusion": 25}
 LIMMA = """
 x <- matrix(rnorm(146 * 54613), ncol = 146); design <- cbind(1, seq_len(146) %% 2)
 cat(min(replicate(2, system.time(limma::eBayes(limma::lmFit(x, design)))[[3]])))
 """
-
-
-def annotated(X: np.ndarray, y: np.ndarray) -> AnnData:
-    obs = pd.DataFrame({"label": pd.Categorical(y.astype(str))}, index=np.arange(len(y)).astype(str))
-    return AnnData(X, obs, pd.DataFrame(index=[f"{g}_at" for g in range(X.shape[1])]))
 
 
 def illico(adata: AnnData) -> None:
@@ -115,7 +109,7 @@ def signatures(name: str, X: np.ndarray, y: np.ndarray) -> Iterator[Row]:
     ours = timed(lambda: gs.tl.cross_validate(adata, "label", fixed, n_repeats=1))
     theirs = timed(lambda: cross_val_predict(steps, X, y, cv=10, method="predict_proba"))
     yield Row("cross_validate, 10 genes", "tl", name, ours, "sklearn", theirs, note="ours adds the error curve")
-    for tool in gs.tl.cross_validate, gs.tl.cluster_purity, gs.tl.error_curve:
+    for tool in gs.tl.cluster_purity, gs.tl.error_curve:
         yield Row(f"{tool.__name__}, defaults", "tl", name, timed(partial(tool, adata, "label"), warm=False))
 
 

@@ -113,6 +113,11 @@ def test_svm_rfe(simulate, case):
     assert gs.GeneSelector("svm_rfe").fit(X, y).genes_.tolist() == svm_rfe(imputed(X), y)[:100]
 
 
+def test_svm_rfe_with_many_classes(simulate):
+    X, y = simulate(55, 150, 11)
+    assert gs.GeneSelector("svm_rfe").fit(X, y).genes_.tolist() == svm_rfe(X, y)[:100]
+
+
 @pytest.mark.parametrize("n", [45, 1100])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 def test_srss(simulate, n, container):

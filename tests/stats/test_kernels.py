@@ -8,9 +8,10 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
+from genesift.stats.exponential import exp
 from genesift.stats.moments import class_moments
 from genesift.stats.ranks import rank_sums
-from genesift.stats.sparse import csc_block, gene_products
+from genesift.stats.sparse import csc_block, gene_products, row_sum, to_csc
 from genesift.stats.tails import f_tail, ks_tail
 from genesift.stats.testing import fdr, permutation_p
 from genesift.study.matrix import multiply
@@ -86,3 +87,18 @@ def test_fdr(p):
 
 def test_permutation_p_counts_ties_and_the_observation():
     assert_allclose(permutation_p([2, 9, np.nan], [[1, 1, 1], [2, 2, 2], [3, 3, 3]]), [3 / 4, 1 / 4, np.nan])
+
+
+@given(st.floats(-700, 700))
+def test_exponential(x):
+    assert exp(x) == pytest.approx(np.exp(x), rel=1e-13, abs=0)
+
+
+@given(MATRICES)
+def test_row_sums_and_the_change_of_layout(X):
+    X = np.nan_to_num(X)
+    stored, rows = sparse.csr_matrix(X), np.array([4, 0, 2])
+    assert_allclose(row_sum(stored, rows, X[rows, 0]), X[rows, 0] @ X[rows], atol=1e-7)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("genesift.stats.sparse.STREAM_VALUES", 1)
+        assert_array_equal(to_csc(stored).toarray(), X)

@@ -76,6 +76,8 @@ class Problem:
     study: Study[Classes]
     options: Options = Options()
     memory: dict[str, Any] = field(default_factory=dict, repr=False)
+    #: What all problems with these genes share.
+    about_genes: dict[str, Any] = field(default_factory=dict, repr=False)
 
     @property
     def X(self) -> Matrix:
@@ -91,8 +93,10 @@ class Problem:
 
     @property
     def names(self) -> Array | None:
-        genes = self.study.genes
-        return self.once("names", lambda: None if genes is None else genes.astype(str).to_numpy(dtype=object))
+        if "names" not in self.about_genes:
+            genes = self.study.genes
+            self.about_genes["names"] = None if genes is None else genes.astype(str).to_numpy(dtype=object)
+        return self.about_genes["names"]
 
     def once(self, key: str, compute: Callable[[], T]) -> T:
         """Remember a result. (``cached_property`` would make folds on other threads wait in Python 3.11.)"""
@@ -123,12 +127,13 @@ class Problem:
     @property
     def name_ranks(self) -> Ints:
         """Each gene's place in the order of names."""
-        return self.once("name ranks", lambda: _places(self.names, self.X.shape[1]))
+        if "name ranks" not in self.about_genes:
+            self.about_genes["name ranks"] = _places(self.names, self.X.shape[1])
+        return self.about_genes["name ranks"]
 
     def of(self, study: Study[Classes]) -> "Problem":
         """The same genes and options in other samples, or under other labels. Absent classes drop out."""
-        shared = {"names": self.names, "name ranks": self.name_ranks}
-        return Problem(replace(study, outcome=study.outcome.present()), self.options, shared)
+        return Problem(replace(study, outcome=study.outcome.present()), self.options, {}, self.about_genes)
 
     def relabelled(self, order: Ints) -> "Problem":
         """The same values, where sample ``i`` has the label of sample ``order[i]``."""
@@ -167,7 +172,7 @@ class Problem:
             run = np.concatenate([[0], np.cumsum(~equal)])
             at = np.flatnonzero(np.append(equal, False) | np.append(False, equal))
             tied = order[at]
-            few = "name ranks" not in self.memory and 10 * len(at) < self.X.shape[1]
+            few = "name ranks" not in self.about_genes and 10 * len(at) < self.X.shape[1]
             if few and self.names is not None:  # sorting all names takes milliseconds
                 places = np.empty(len(self.names), np.int64)
                 places[np.sort(tied)] = _places(self.names[np.sort(tied)], len(at))

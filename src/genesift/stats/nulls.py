@@ -57,34 +57,38 @@ def _count(
 class PooledNull:
     """The statistics of all genes under each shuffle."""
 
-    #: Shuffles x bins: how many reach each bin.
+    #: Shuffles x bins: how many reach each bin, up to the first that none reaches; and their sum over the shuffles.
     reached: Ints
+    pool: Ints
 
     @classmethod
     def of(cls, shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats) -> "PooledNull":
-        counts, own = np.zeros((len(shuffled), _N_BINS), np.int64), (genes, room[genes], slope, factor[genes])
+        counts, own = np.zeros((len(shuffled), _N_BINS), np.int32), (genes, room[genes], slope, factor[genes])
 
         def some(at: slice) -> None:
             row = np.empty(len(genes), np.float32)
             _count(shuffled[at], *own, row, row.view(np.int32), counts[at])
 
         thread_map(some, slices(len(shuffled), 30))
-        return cls(np.cumsum(counts[:, ::-1], axis=1)[:, ::-1])
+        last = min(np.flatnonzero(counts.max(axis=0)).max(initial=0) + 1, _N_BINS - 1)
+        reached = np.cumsum(counts[:, last::-1], axis=1, dtype=np.int32)[:, ::-1]
+        return cls(reached, reached.sum(axis=0))
 
     def tail(self, f: Floats) -> Floats:
         """For each statistic, the share of the pool that reaches it."""
-        pool, bits = self.reached.sum(axis=0), np.minimum(f, 1e30).astype(np.float32).view(np.int32)
-        return (pool[np.clip((bits >> _SHIFT) - _FIRST_BIN, 0, _N_BINS - 1)] + 1) / (pool[0] + 1)
+        pool, bits = self.pool, np.minimum(f, 1e30).astype(np.float32).view(np.int32)
+        return (pool[np.clip((bits >> _SHIFT) - _FIRST_BIN, 0, len(pool) - 1)] + 1) / (pool[0] + 1)
 
     @property
     def largest(self) -> float:
         """What no shuffled statistic reaches."""
-        return float(np.int32((np.count_nonzero(self.reached.any(axis=0)) + _FIRST_BIN) << _SHIFT).view(np.float32))
+        return float(np.int32((np.count_nonzero(self.pool) + _FIRST_BIN) << _SHIFT).view(np.float32))
 
     def chance_of(self, q: float) -> float:
         """How often a shuffle, judged against the others, has a gene with a q-value as small as this."""
-        others = (self.reached.sum(axis=0) - self.reached + 1) / max(len(self.reached) - 1, 1)
-        as_small = (others <= q * self.reached).any(axis=1)
+        n_others = max(len(self.reached) - 1, 1)
+        needed = np.ceil((self.pool + 1) / (1 + q * n_others) - 1e-9)  # so that (pool - own + 1) / n_others <= q * own
+        as_small = (self.reached >= needed.astype(np.int32)).any(axis=1)
         return float((as_small.sum() + 1) / (len(as_small) + 1))
 
 

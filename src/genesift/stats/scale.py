@@ -47,6 +47,11 @@ class Scale:
         return self.counts or self.unlogged
 
     @property
+    def long_tailed(self) -> bool:
+        """Raw, never negative, and with large values that dwarf the typical one."""
+        return self.may_be_raw and not self.negative and self.high >= 8 * self.typical
+
+    @property
     def logged(self) -> bool:
         """Small fractions, as logarithms are."""
         return not self.whole and self.high < _LOG_CEILING

@@ -14,8 +14,8 @@ from ._enrich import text_profiles as text_profiles
 from ._error_curve import error_curve as error_curve
 from ._gene_sets import rank_gene_sets as rank_gene_sets
 from ._markers import markers as markers
+from ._motif_coherence import motif_coherence as motif_coherence
 from ._motifs import find_motifs as find_motifs
-from ._motifs import motif_coherence as motif_coherence
 from ._motifs import scan_motifs as scan_motifs
 from ._predict import predict as predict
 from ._rank import cluster_purity as cluster_purity

@@ -26,6 +26,7 @@ def cluster(
     standardize: bool = False,
     mask: str | Bools | None = None,
     n_init: int = 10,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     use_rep: str | None = None,
     random_state: int | None = 0,
@@ -54,6 +55,10 @@ def cluster(
         The objects to cluster: a True/False column, such as ``"highly_variable"``, or such values.
     n_init
         Starts of k-means, which also starts the mixture.
+    preprocess
+        ``"auto"`` puts raw counts and intensities on a log scale, as :class:`genesift.pp.AutoScale` does, if their
+        largest values dwarf the typical one. ``"counts"`` or ``"intensities"`` always does; None never. The tools that
+        choose or judge clusters take it too.
     use_rep
         A key of ``obsm``, such as ``"X_pca"``, to cluster samples on in place of the expression values.
 
@@ -92,6 +97,7 @@ def cluster(
     """
     algorithm = Algorithm(method, metric, n_init)
     view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view["preprocess"] = preprocess
     found = objects(adata, axis, mask=mask, pooled=True, **view)
     parameter = algorithm.count_parameter
     if n_clusters is None and algorithm.named:

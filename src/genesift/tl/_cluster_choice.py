@@ -55,6 +55,7 @@ def figure_of_merit(
     mask: str | Bools | None = None,
     max_folds: int = 200,
     n_init: int = 10,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     use_rep: str | None = None,
     random_state: int | None = 0,
@@ -92,6 +93,7 @@ def figure_of_merit(
     algorithms = _algorithms(method, [metric], n_init)
     check_count("max_folds", max_folds, 2)
     view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view["preprocess"] = preprocess
     found = objects(adata, axis, mask=mask, **view)
     counts = _counts(n_clusters, range(2, 9), found.profiles)
     options: Record = {"max_folds": max_folds, "random_state": random_state}
@@ -120,6 +122,7 @@ def gap_statistic(
     standardize: bool = False,
     mask: str | Bools | None = None,
     n_init: int = 10,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     use_rep: str | None = None,
     random_state: int | None = 0,
@@ -165,6 +168,7 @@ def gap_statistic(
     check_count("n_references", n_references, 2)
     check_choice("rule", rule, gap.RULES)
     view: Record = {"layer": layer, "use_rep": use_rep, "standardize": standardize, "metric": metric}
+    view["preprocess"] = preprocess
     found = objects(adata, axis, mask=mask, **view)
     counts = _counts(n_clusters, range(1, 11), found.profiles)
     if isinstance(n_clusters, Integral):
@@ -209,6 +213,7 @@ def compare_clusterings(
     max_folds: int = 20,
     mask: str | Bools | None = None,
     n_init: int = 10,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -281,7 +286,7 @@ def compare_clusterings(
     metrics = list(dict.fromkeys(algorithm.metric for algorithm in algorithms))
     parts = []
     for (name, view), distance in product(views.items(), metrics):
-        found = objects(adata, axis, mask=mask, metric=distance, **view)
+        found = objects(adata, axis, mask=mask, metric=distance, preprocess=preprocess, **view)
         counts, known = (
             _counts(n_clusters, range(2, 9), found.profiles),
             None if classes is None else classes[found.rows],
@@ -296,5 +301,12 @@ def compare_clusterings(
     table["rank"] = comparison.overall_rank(table)
     best = table.loc[table["rank"].idxmin(), ["preprocessing", "method", "metric", "n_clusters"]].to_dict()
     params = {name: table[name].unique().tolist() for name in best}
-    params |= {"axis": axis, "reference": reference, "n_init": n_init, "layer": layer, **options}
+    params |= {
+        "axis": axis,
+        "reference": reference,
+        "n_init": n_init,
+        "layer": layer,
+        "preprocess": preprocess,
+        **options,
+    }
     return Result({"comparison": table}, params, {"best": best, **found.summary})

@@ -73,6 +73,7 @@ def extend_clusters(
     max_q: float = 0.05,
     stability: str | None = None,
     axis: str | None = None,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -118,7 +119,7 @@ def extend_clusters(
     for name, value in limits.items():
         if not 0 <= value <= 1:
             raise InputError(f"{name} is {value!r}. Give a number from 0 to 1.")
-    given = clustering(adata, groupby, axis, whole=True, layer=layer)
+    given = clustering(adata, groupby, axis, whole=True, layer=layer, preprocess=preprocess)
     found, names, codes = given.objects, given.names, given.codes
     allowed = _allowed(adata, given, motif)
     stable = _stability(adata, groupby, found.axis, stability or "cluster_stability")
@@ -127,7 +128,9 @@ def extend_clusters(
             raise InputError(
                 f"stability is {stability!r}, which is no result on {groupby!r}. Run gs.tl.cluster_stability."
             )
-        stable = default_stability(clustering(adata, groupby, axis, layer=layer, method=None), random_state, n_jobs)
+        stable = default_stability(
+            clustering(adata, groupby, axis, layer=layer, preprocess=preprocess, method=None), random_state, n_jobs
+        )
     stable = stable[found.rows]
     core = np.where(stable >= min_stability, codes, -1)
     if core.max() < 0:

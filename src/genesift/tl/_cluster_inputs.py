@@ -11,13 +11,14 @@ from natsort import index_natsorted
 
 from .._base.errors import InputError, check_choice, listing, warn
 from .._base.log import logger
-from .._base.types import Array, Bools, Column, Ints, Record
+from .._base.types import Array, Bools, Column, Ints, Matrix, Record
 from ..clusters.agreement import agreement, contingency
 from ..clusters.algorithms import METHODS, Algorithm
 from ..clusters.extension import mean_profiles
 from ..clusters.profiles import Profiles, embedded_profiles, make_profiles
 from ..get import _results
 from ..get._data import expression
+from ..stats.scale import measure_scale
 from ..study.labels import encode_labels
 from ..study.matrix import as_matrix, take_rows
 from ._inputs import column
@@ -95,6 +96,8 @@ class Objects:
     everyone: pd.Index
     conditions: pd.Index
     n_unusable: int
+    #: What was done to raw values, if they were.
+    scaling: str | None
 
     @property
     def axis(self) -> str:
@@ -108,6 +111,7 @@ class Objects:
             "n_unusable": self.n_unusable,
             "n_missing_values": int(np.isnan(self.profiles.values).sum()),
             "reduction": self.profiles.reduction,
+            "scaling": self.scaling,
         }
 
     def subset(self, keep: Bools) -> "Objects":
@@ -152,11 +156,27 @@ class Objects:
         )
 
 
+def logged_values(adata: AnnData, layer: str | None, preprocess: str | None) -> tuple[Matrix, str | None]:
+    """The values to compare, and what was done to them. A few huge raw values would decide every distance."""
+    check_choice("preprocess", preprocess, ["auto", "counts", "intensities", None])
+    X = as_matrix(expression(adata, layer))
+    if preprocess is None or (preprocess == "auto" and not measure_scale(X).long_tailed):
+        return X, None
+    from ..pp import AutoScale
+
+    step = AutoScale(None if preprocess == "auto" else preprocess).fit(X)
+    if step.kind_ == "unchanged":
+        return X, None
+    logger.info(step.description_)
+    return step.transform(X), step.description_
+
+
 def objects(
     adata: AnnData,
     axis: str,
     *,
     layer: str | None = None,
+    preprocess: str | None = "auto",
     use_rep: str | None = None,
     standardize: bool = False,
     metric: str = "euclidean",
@@ -164,7 +184,7 @@ def objects(
     pooled: bool = False,
 ) -> Objects:
     """Extract the profiles of the objects in ``mask``, less those that have no values to compare."""
-    X = as_matrix(expression(adata, layer)) if use_rep is None else None
+    X, scaling = logged_values(adata, layer, preprocess) if use_rep is None else (None, None)
     frame = annotations(adata, axis)
     chosen = marks(frame, mask, f"{axis[:-1]} column") if isinstance(mask, str) else mask
     chosen = np.ones(len(frame), bool) if chosen is None else np.asarray(chosen)
@@ -192,7 +212,7 @@ def objects(
     if axis == "samples":
         observed = ~np.isnan(profiles.values).all(axis=0)
         profiles, conditions = profiles.with_values(profiles.values.compress(observed, axis=1)), conditions[observed]
-    return Objects(profiles, rows, frame.index, conditions.astype(str), int((~usable).sum())).subset(usable)
+    return Objects(profiles, rows, frame.index, conditions.astype(str), int((~usable).sum()), scaling).subset(usable)
 
 
 def positions(wanted: pd.Index, among: pd.Index) -> Ints:
@@ -243,6 +263,7 @@ def clustering(
     adata: AnnData, groupby: str, axis: str | None, *, whole: bool = False, pooled: bool = True, **given: Any
 ) -> Clustering:
     """Read a column of labels. Settings given as None are those with which ``tl.cluster`` made it, if it did.
+    So is a ``preprocess`` of "auto".
 
     The objects are those that it clustered or, with ``whole``, all.
     """
@@ -258,11 +279,14 @@ def clustering(
             del settings["method"]
     if given.get("layer") is not None:
         settings.pop("use_rep", None)
+    if given.get("preprocess") == "auto" and settings and given.get("layer") is None:
+        given["preprocess"] = settings.get("preprocess")
     settings |= {name: value for name, value in given.items() if value is not None}
     algorithm = Algorithm(
         settings.get("method", "kmeans"), settings.get("metric", "euclidean"), settings.get("n_init", 10)
     )
     view: Record = {name: settings[name] for name in ("layer", "use_rep", "standardize", "metric") if name in settings}
+    view["preprocess"] = given["preprocess"]
     found = objects(adata, axis, mask=None if whole else mask, pooled=pooled, **view)
     present, codes = np.unique(np.append(codes[found.rows], -1), return_inverse=True)
     if len(present) == 1:

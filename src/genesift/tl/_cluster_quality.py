@@ -92,6 +92,7 @@ def cluster_stability(
     method: Any = None,
     metric: str | None = None,
     standardize: bool | None = None,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     use_rep: str | None = None,
     random_state: int | None = 0,
@@ -146,7 +147,15 @@ def cluster_stability(
     noise = noise or ("gaussian" if replicates is None else "anova")
     check_choice("noise", noise, NOISES)
     given = clustering(
-        adata, groupby, axis, method=method, metric=metric, standardize=standardize, layer=layer, use_rep=use_rep
+        adata,
+        groupby,
+        axis,
+        method=method,
+        metric=metric,
+        standardize=standardize,
+        layer=layer,
+        preprocess=preprocess,
+        use_rep=use_rep,
     )
     given, judged = given.reclustered(), given.labelled()
     found, names, codes = judged.objects, judged.names, judged.codes
@@ -195,7 +204,8 @@ def _distinctness(adata: AnnData, given: Clustering, random_state: int | None, n
     found = given.objects
     scaled_genes = found.axis == "genes" and given.params.get("standardize", False)
     if scaled_genes:  # the Gaussian clouds are modelled on the values from before, and scaled in their turn
-        found = objects(adata, "genes", layer=given.params.get("layer"), mask=found.spread(found.rows >= 0, False))
+        source = {name: given.params.get(name) for name in ("layer", "preprocess")}
+        found = objects(adata, "genes", **source, mask=found.spread(found.rows >= 0, False))
     scaled = scaled_genes or given.algorithm.metric == "correlation"
     values = found.profiles.filled
     return distinctness(values, given.codes, given.algorithm, scaled=scaled, random_state=random_state, n_jobs=n_jobs)
@@ -212,6 +222,7 @@ def cluster_coherence(
     method: Any = None,
     metric: str | None = None,
     standardize: bool | None = None,
+    preprocess: str | None = "auto",
     layer: str | None = None,
     use_rep: str | None = None,
     random_state: int | None = 0,
@@ -287,6 +298,7 @@ def cluster_coherence(
         metric=metric,
         standardize=standardize,
         layer=layer,
+        preprocess=preprocess,
         use_rep=use_rep,
         pooled=False,
     )

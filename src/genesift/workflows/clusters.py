@@ -130,7 +130,7 @@ def run_clusters(
     known, descriptions = None if motifs is None else known_motifs(motifs), None if texts is None else read_texts(texts)
 
     adata = result_target(adata, copy)
-    flow = Workflow(adata, CLUSTER_ANALYSES, only, settings, random_state=random_state, n_jobs=n_jobs)
+    flow = Workflow(adata, CLUSTER_ANALYSES, only, settings, random_state=random_state, n_jobs=n_jobs, preprocess=None)
     frame = annotations(adata, axis)
     if groupby is None and "cluster" in frame and "cluster" not in get.results(adata):
         frame["cluster_given"] = frame.pop("cluster")

@@ -90,7 +90,7 @@ class Workflow:
         return not self.only or analysis in self.only
 
     def call(self, tool: str, /, **options: Any) -> None:
-        """Call a tool, with the seed and jobs if it takes them, and with its settings."""
+        """Call a tool, with those of the common options that it takes, and with its settings."""
         found, given = declared(tool), self.settings.get(tool, {})
         common = {name: value for name, value in self.common.items() if name in found.parameters}
         logger.info("%s ...", found.doing)
