@@ -25,7 +25,7 @@ def opened():
                 page.on(event, lambda what: events.append(str(what)))
             page.on("request", lambda request: request.url.startswith("data:") or events.append(request.url))
             page.goto(path.as_uri())
-            assert page.evaluate("document.images.length > 5 && [...document.images].every(i => i.naturalWidth > 0)")
+            assert page.evaluate("document.querySelectorAll('figure svg text').length") > 50
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
             yield page
             assert events == [path.as_uri()]

@@ -38,12 +38,6 @@ def report(tmp_path):
     return write
 
 
-@pytest.fixture
-def undrawn(monkeypatch):
-    """Plot, but skip the slow step of making pixels."""
-    monkeypatch.setattr("genesift.pl._style.FittedFigure.savefig", lambda *_, **__: None)
-
-
 def test_names_stay_text_and_nothing_is_fetched(awkward):
     _, path, names = awkward
     page = Page(path)
@@ -54,7 +48,8 @@ def test_names_stay_text_and_nothing_is_fetched(awkward):
     assert "is absent" not in page.text
     for tag, attributes in page.tags:
         assert not any(name.startswith("on") for name in attributes)
-        assert tag == "a" or attributes.get("src", attributes.get("href", "data:")).startswith("data:")
+        assert tag == "a" or attributes.get("xlink:href", attributes.get("href", "#")).startswith(("data:", "#"))
+        assert "src" not in attributes
 
 
 def test_the_answer_comes_first_and_flattering_figures_are_labelled(awkward):
@@ -84,7 +79,7 @@ def test_the_page_is_the_same_after_h5ad_and_leaves_pyplot_alone(awkward, tmp_pa
     assert pyplot.get_fignums() == []
 
 
-def test_the_headline_is_the_held_out_accuracy_and_no_signal_comes_first(annotated, report, undrawn):
+def test_the_headline_is_the_held_out_accuracy_and_no_signal_comes_first(annotated, report):
     adata = annotated(90, effect=0.9)
     adata.obs["coin"] = np.random.default_rng(0).permutation(np.arange(90) % 2)
     gs.tl.cross_validate(adata, "kind", KNeighborsClassifier(), cv=3, n_repeats=1)
@@ -99,14 +94,14 @@ def test_the_headline_is_the_held_out_accuracy_and_no_signal_comes_first(annotat
     assert "Gene expression tells BCR/ABL from NEG" in page.text
 
 
-def test_a_failed_test_set_outweighs_cross_validation(annotated, report, undrawn):
+def test_a_failed_test_set_outweighs_cross_validation(annotated, report):
     adata = annotated(effect=2)
     gs.tl.cross_validate(adata, "kind", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
     gs.tl.fit_signature(adata, "kind", "ttest", test=annotated(effect=0, seed=1))
     assert report(adata).pieces[2].startswith("No signal confirmed")
 
 
-def test_a_ranking_alone_claims_no_accuracy(annotated, report, undrawn):
+def test_a_ranking_alone_claims_no_accuracy(annotated, report):
     for effect, opening in ((0, "No signal"), (2, "Gene expression differs significantly")):
         adata = annotated(effect=effect)
         gs.tl.rank_genes(adata, "kind", "ttest")
@@ -146,7 +141,7 @@ ALONE = {
 
 @pytest.mark.parametrize("effect", [0, 2])
 @pytest.mark.parametrize("name", ALONE)
-def test_any_result_alone_makes_a_report(annotated, report, undrawn, name, effect):
+def test_any_result_alone_makes_a_report(annotated, report, name, effect):
     adata = annotated(classes=3, effect=effect)
     adata.var["half"] = ["a", "b"] * 30
     ALONE[name](adata)
@@ -160,7 +155,7 @@ def test_every_tool_has_a_section_and_a_sentence():
     assert set(gs.tl.__all__) == {name.removesuffix(results.SCORED) for name in results.PARTS}
 
 
-def test_dropped_genes_cost_only_their_figures(annotated, report, undrawn):
+def test_dropped_genes_cost_only_their_figures(annotated, report):
     adata = annotated()
     gs.tl.fit_signature(adata, "kind", "ttest", n_genes=3)
     page = report(adata[:, 30:])
@@ -182,7 +177,7 @@ def test_rounding_never_claims_perfection():
     assert [words.percent(share) for share in (1, 0.99999, 0.996, 0.5, 0)] == ["100%", "99.9%", "99.6%", "50%", "0%"]
 
 
-def test_the_answer_names_only_processes_that_pass(report, undrawn):
+def test_the_answer_names_only_processes_that_pass(report):
     X, ill = np.random.default_rng(0).normal(size=(60, 400)), np.arange(60) < 30
     X[ill, :10] -= 0.8
     X[ill, 10] += 5

@@ -1,6 +1,6 @@
 """Plots of a classifier's calls and errors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,19 +10,24 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import get
 from .._base.errors import InputError, check_choice, check_count
-from .._base.types import Record
-from ._style import GREY, MARKERS, axes, colour, label, legend_above, write_cells
+from .._base.types import Floats, Record
+from ._classes import class_colours, positive_class
+from ._style import DASHES, GREY, INK, MARKERS, NARROW, axes, label, legend_above, shade_cells, write_cells
 from ._values import first_result, gene_labels
 
 _CALLING = ("cross_validate", "fit_signature", "shrunken_centroids", "stam", "predict")
 _CURVES = {"cv": "Cross-validation", "test": "Test set"}
 
 
-def _calls(adata: AnnData, key: str | None, labelled: bool = True) -> tuple[pd.DataFrame, list[str]]:
-    """A result's calls on unseen samples, with labels as text, and its classes."""
+def _calling(adata: AnnData, key: str | None) -> str:
+    """The key given, or that of the first result with calls on unseen samples."""
     stored = get.results(adata)
     calling = {stored[name] for name in stored if {"calls", "test"} & set(get.table_names(adata, name))}
-    key = first_result(adata, key, [kind for kind in _CALLING if kind in calling] or _CALLING)
+    return first_result(adata, key, [kind for kind in _CALLING if kind in calling] or _CALLING)
+
+
+def _calls(adata: AnnData, key: str, labelled: bool = True) -> tuple[pd.DataFrame, list[str]]:
+    """A result's calls on unseen samples, with labels as text, and its classes."""
     name = next((name for name in ("calls", "test") if name in get.table_names(adata, key)), None)
     if name is None:
         raise InputError(
@@ -58,9 +63,9 @@ def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     >>> gs.pl.confusion(adata).get_ylabel()
     'True class'
     """
-    calls, names = _calls(adata, key)
+    calls, names = _calls(adata, _calling(adata, key))
     called = [*names, "(no call)"] if calls["predicted"].isna().any() else names
-    counts = pd.crosstab(calls["label"], calls["predicted"].fillna("(no call)"))
+    counts = calls.fillna({"predicted": "(no call)"}).groupby(["label", "predicted"]).size().unstack(fill_value=0)
     counts = counts.reindex(index=list(dict.fromkeys([*names, *counts.index])), columns=called, fill_value=0)
     repeats = calls["repeat"].nunique() if "repeat" in calls else 1
     shares = counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
@@ -68,23 +73,51 @@ def confusion(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     longest = max(map(len, rows + columns))
     slanted = longest > (9 if len(columns) < 4 else 4)
     room = 0.08 * longest
-    ax = axes(ax, max(1.2 + 0.5 * len(columns), 3.2) + room, max(1 + 0.36 * len(rows), 2.6) + 0.6 * room * slanted)
-    ax.imshow(shares, aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
+    ax = axes(ax, max(0.6 + 0.4 * len(columns), 2.6) + room, max(1 + 0.3 * len(rows), 2.6) + 0.4 * room * slanted)
+    shade_cells(ax, shares, 1)
     cells = (counts / repeats).map(lambda n: f"{n:,.1f}".removesuffix(".0") if n < 1000 else f"{n:,.0f}")
     write_cells(ax, cells, shares.to_numpy() > 0.6)
     slant: Record = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     ax.set_xticks(range(len(columns)), columns, **slant)
     ax.set_yticks(range(len(rows)), rows)
     ax.set(xlabel="Call" + f" (mean of {repeats} repeats)" * (repeats > 1), ylabel="True class")
-    ax.spines[:].set_visible(False)
-    ax.tick_params(length=0)
     return ax
 
 
-def roc(adata: AnnData, key: str | None = None, *, positive: object = None, ax: Axes | None = None) -> Axes:
-    """Draw each class's ROC curve against the rest; of two classes, that of ``positive`` or the smaller.
+def _sensitivity(is_positive: pd.Series, scores: pd.Series, grid: Floats) -> Floats:
+    """The share of positives above each cut-off, at these shares of the others. Tied scores make a slope."""
+    hits, falling = is_positive.to_numpy(), np.unique(-scores.to_numpy(), return_inverse=True)[1]
+    true, false = (np.append(0, np.bincount(falling, among).cumsum()) for among in (hits, ~hits))
+    return np.interp(grid, false / false[-1], true / true[-1])
 
-    Repeats are averaged at each false positive rate. ``key`` is as in :func:`confusion`.
+
+def _roc_curves(adata: AnnData, key: str, positive: object, grid: Floats) -> dict[str, Floats]:
+    """The mean curve of each class to draw."""
+    calls, names = _calls(adata, key)
+    calls = calls.dropna(subset=["label", *calls.filter(regex="^p_")])
+    scores, sizes = _probabilities(calls, names), calls["label"].value_counts()
+    drawn = [name for name in names if 0 < sizes.get(name, 0) < len(calls)]
+    if not drawn:
+        raise InputError("All labelled samples are of one class, and a ROC curve needs two. Draw gs.pl.confusion.")
+    positive = positive_class(adata, key) if positive is None else positive
+    if positive is not None:
+        check_choice("positive class", str(positive), drawn)
+        drawn = [str(positive)]
+    repeats, curves = calls["repeat"] if "repeat" in calls else np.zeros(len(calls)), {}
+    for name in drawn:
+        runs = [run for _, run in (calls["label"] == name).groupby(repeats) if run.nunique() == 2]
+        each = [_sensitivity(run, scores[name][run.index], grid) for run in runs or [calls["label"] == name]]
+        curves[name] = np.mean(each, axis=0)
+    return curves
+
+
+def roc(
+    adata: AnnData, key: str | Mapping[str, str] | None = None, *, positive: object = None, ax: Axes | None = None
+) -> Axes:
+    """Draw each class's ROC curve against the rest; of two classes, that of ``positive`` or the class of interest.
+
+    Repeats are averaged at each false positive rate. ``key`` is as in :func:`confusion`, or it maps several results
+    to their names in the legend.
 
     Examples
     --------
@@ -93,30 +126,25 @@ def roc(adata: AnnData, key: str | None = None, *, positive: object = None, ax: 
     >>> gs.pl.roc(adata).get_ylabel()
     'Sensitivity'
     """
-    from sklearn.metrics import roc_curve
-
-    calls, names = _calls(adata, key)
-    calls = calls.dropna(subset=["label", *calls.filter(regex="^p_")])
-    scores, sizes = _probabilities(calls, names), calls["label"].value_counts()
-    drawn = [name for name in names if 0 < sizes.get(name, 0) < len(calls)]
-    if positive is not None:
-        check_choice("positive class", str(positive), drawn)
-        drawn = [str(positive)]
-    elif len(drawn) == 2:
-        drawn = [min(reversed(drawn), key=lambda name: sizes[name])]
-    if not drawn:
-        raise InputError("All labelled samples are of one class, and a ROC curve needs two. Draw gs.pl.confusion.")
-    ax, grid = axes(ax, 3.6 if len(drawn) == 1 else 5.6, 3.2), np.linspace(0, 1, 1001)
-    repeats = calls["repeat"] if "repeat" in calls else np.zeros(len(calls))
-    for name in drawn:
-        runs = [run for _, run in calls.groupby(repeats) if (run["label"] == name).nunique() == 2] or [calls]
-        curves = [roc_curve(run["label"] == name, scores[name][run.index]) for run in runs]
-        mean = np.mean([np.interp(grid, false, true) for false, true, _ in curves], axis=0)
-        ax.plot([0, *grid], [0, *mean], color=colour(names.index(name)), label=label(name, 22))
+    models = key if isinstance(key, Mapping) else {_calling(adata, key): ""}
+    grid = np.linspace(0, 1, 1001)
+    curves = {one: _roc_curves(adata, one, positive, grid) for one in models}
+    names = list(dict.fromkeys(name for found in curves.values() for name in found))
+    ax = axes(ax, 3.3, 3.0)
+    for i, (one, found) in enumerate(curves.items()):
+        colours = class_colours(adata, one)
+        for name, curve in found.items():
+            title = ": ".join(filter(None, [models[one], name * (len(names) > 1 or not models[one])]))
+            style: Record = {"color": colours[name], "linestyle": DASHES[i % 4], "linewidth": 1.2 + 0.7 * (i % 4)}
+            ax.plot([0, *grid], [0, *curve], label=label(title, 24), **style)
     ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", linewidth=1)
     ax.set(xlabel="False positive rate", ylabel="Sensitivity", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
-    beside: Record = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": -(-len(drawn) // 14)}
-    ax.legend(frameon=False, fontsize=9, handlelength=1.2, **beside if len(drawn) > 1 else {"loc": "lower right"})
+    ax.set(xticks=[0, 0.5, 1], yticks=[0, 0.5, 1])
+    if len(names) > 1:
+        legend_above(ax, 4, 44, fontsize=8.5, handlelength=1.2)
+    else:
+        ax.set_title(f"Recognising {label(names[0], 28)}", loc="left", size=9)
+        ax.legend(frameon=False, fontsize=8, loc="lower right", borderaxespad=0)
     return ax
 
 
@@ -132,7 +160,8 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
     >>> gs.pl.class_probabilities(adata).get_ylabel()
     'Probability'
     """
-    calls, names = _calls(adata, key, labelled=False)
+    key = _calling(adata, key)
+    (calls, names), colours = _calls(adata, key, labelled=False), class_colours(adata, key)
     p, known = _probabilities(calls, names), calls["label"].notna().any()
     group = calls["label" if known else "predicted"].fillna("(none)")
     if "repeat" in calls:
@@ -143,23 +172,23 @@ def class_probabilities(adata: AnnData, key: str | None = None, *, ax: Axes | No
     codes, values = pd.Index(order).get_indexer(group), p.to_numpy()
     rows = np.lexsort((-values[np.arange(len(p)), np.minimum(codes, len(names) - 1)], codes))
     drawn = rows[:: -(-len(rows) // 1000)]
-    ax = axes(ax, float(np.clip(3 + 0.3 * len(p), 5, 8.0)), 3.0 if len(order) < 3 else 3.9 + 0.2 * (len(names) // 3))
-    x, size = np.linspace(0.5, len(rows) - 0.5, len(drawn)), float(np.clip(1500 / len(drawn), 4, 26))
+    ax = axes(ax, NARROW, 2.6 if len(order) < 3 else 3.4)
+    x, size = np.linspace(0.5, len(rows) - 0.5, len(drawn)), float(np.clip(1200 / len(drawn), 4, 26))
     for k, name in enumerate(names):
-        ax.scatter(x, values[drawn, k], size, colour(k), marker=MARKERS[k % 5], linewidths=0, label=label(name, 18))
+        ax.scatter(x, values[drawn, k], size, colours[name], marker=MARKERS[k % 5], lw=0, label=label(name, 18))
     sizes = np.bincount(codes)
     ends = np.cumsum(sizes)
     ax.vlines(ends[:-1], 0, 1, color=GREY, linewidth=0.8)
-    if not known and len(rows) <= 40:
+    if not known and len(rows) <= 28:
         ax.set_xticks(x, [label(name, 16) for name in p.index[rows]], rotation=90, size=8)
     else:
         present = np.flatnonzero(sizes)
         ticks = [label(order[k], 18) for k in present]
         slant: Record = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if len(ticks) > 2 else {}
         ax.set_xticks((ends - sizes / 2)[present], ticks, size=9, **slant)
-    ax.set(xlim=(0, len(rows)), ylim=(-0.04, 1.04), ylabel="Probability")
+    ax.set(xlim=(0, len(rows)), ylim=(-0.04, 1.04), yticks=[0, 0.5, 1], ylabel="Probability")
     ax.set_xlabel("Samples, by true class" if known else "Samples, by call")
-    legend_above(ax, 4 if len(p) > 12 else 2, 80, handletextpad=0.1, markerscale=np.sqrt(26 / size))
+    legend_above(ax, 4, 52, handletextpad=0.1, markerscale=np.sqrt(26 / size))
     return ax
 
 
@@ -186,26 +215,29 @@ def error_curve(
     tables = {name: get.table(adata, name, "error_curve") for name in keys}
     measure = "balanced_error" if balanced else "error"
     curves = [(name, source) for name in keys for source in _CURVES if f"{source}_{measure}" in tables[name]]
-    ax, alike = axes(ax, 6, 3.4), len({source for _, source in curves}) < len(curves)
+    ax, alike = axes(ax, NARROW, 2.8), len({source for _, source in curves}) < len(curves)
     for i, (name, source) in enumerate(curves):
         table, title = tables[name], _CURVES[source] + f" ({label(name, 20)})" * alike
         style: Record = {
             "marker": "os^D"[i % 4] if len(table) <= 30 else "",
             "markersize": 4,
-            "color": colour(i),
+            "color": INK,
+            "linestyle": DASHES[i % 4],
         }
         ax.plot(table["n_genes"], table[f"{source}_{measure}"], label=title, clip_on=False, **style)
     if balanced:
         chance = 1 - 1 / len(get.summary(adata, keys[0])["classes"])
         ax.axhline(chance, color=GREY, linestyle=":", linewidth=1, label="Guessing")
     largest = max(table["n_genes"].max() for table in tables.values())
-    ticks = [n for power in range(7) for n in np.array([1, 2, 5]) * 10**power if n <= largest]
+    steps = np.array([1, 2, 5] if largest < 100 else [1, 3])
+    ticks = [n for power in range(7) for n in steps * 10**power if n <= largest]
     ax.set(xscale="log", xlabel="Number of genes", ylabel=measure.replace("_", " ").capitalize())
     ax.set_xticks(ticks, map(str, ticks))
     ax.minorticks_off()
     ax.set_ylim(0, max(ax.get_ylim()[1], 0.05))
+    ax.locator_params(axis="y", nbins=4)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
-    legend_above(ax, 2 if alike else 3)
+    legend_above(ax, 2)
     return ax
 
 
@@ -222,8 +254,8 @@ def selection_frequency(
     8
     """
     best = get.table(adata, key, "selection").head(check_count("n_genes", n_genes))
-    ax = axes(ax, 5.6, 1.1 + 0.2 * len(best))
-    ax.barh(range(len(best)), best["frequency"], 0.7, color=colour(0))
+    ax = axes(ax, NARROW, 1.1 + 0.2 * len(best))
+    ax.barh(range(len(best)), best["frequency"], 0.7, color=INK)
     ax.set_yticks(range(len(best)), gene_labels(adata, best.index), size=9)
     ax.set(xlim=(0, 1), ylim=(len(best) - 0.4, -0.6), xlabel="Folds that selected the gene")
     ax.xaxis.set_major_formatter(PercentFormatter(1))

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .. import get
 from .._base.errors import InputError
-from ._style import GREY, axes, colour
+from ._style import GREY, INK, axes
 
 
 def calibration(adata: AnnData, key: str | None = None, *, ax: Axes | None = None) -> Axes:
@@ -28,14 +28,15 @@ def calibration(adata: AnnData, key: str | None = None, *, ax: Axes | None = Non
     if not found:
         lacking = "No result has" if key is None else f"Result {key!r} has no"
         raise InputError(f"{lacking} probabilities for unseen samples with labels. Run gs.tl.cross_validate.")
-    table, ax = get.table(adata, *found[0]), axes(ax, 3.8, 3.4)
+    table, ax = get.table(adata, *found[0]), axes(ax, 3.3, 3.0)
     ax.plot([0, 1], [0, 1], ":", color=GREY)
-    ax.vlines(table["confidence"], table["right_low"], table["right_high"], color=colour(0), alpha=0.4)
-    ax.plot(table["confidence"], table["right"], "o-", color=colour(0), clip_on=False)
+    ax.vlines(table["confidence"], table["right_low"], table["right_high"], color=INK, alpha=0.4)
+    ax.plot(table["confidence"], table["right"], "o-", color=INK, clip_on=False)
     for row in table.itertuples():
         place = row.confidence, row.right_low
-        ax.annotate(f"{max(row.n, 1):,.0f}", place, (0, -9), textcoords="offset points", ha="center", fontsize=7)
-    ax.set(xlim=(min(table["confidence"].min() - 0.05, 0.5), 1.02), ylim=(-0.08, 1.02))
+        ax.annotate(f"{max(row.n, 1):,.0f}", place, (0, -9), textcoords="offset points", ha="center", fontsize=8)
+    ax.set(xlim=(min(table["confidence"].min() - 0.05, 0.5), 1.02), ylim=(-0.08, 1.02), yticks=[0, 0.5, 1])
+    ax.locator_params(axis="x", nbins=4)
     ax.set(xlabel="Probability given to the call", ylabel="Share of calls that were right")
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_formatter(PercentFormatter(1, decimals=0))

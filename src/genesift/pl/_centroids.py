@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._base.errors import InputError, check_count
-from ._style import GREY, axes, colour, label
+from .._base.types import Record
+from ._classes import class_colours
+from ._style import GREY, INK, NARROW, axes, label, legend_above
 
 
 def message(ax: Axes, text: str) -> Axes:
@@ -23,11 +25,12 @@ def _threshold_axis(ax: Axes, table: pd.DataFrame, chosen: float) -> None:
     """Thresholds below, the number of genes above, and a line at the chosen threshold."""
     ax.axvline(chosen, color=GREY, linestyle="--", linewidth=1, label="chosen threshold")
     ax.set_xlabel("Threshold")
-    marked = table.iloc[:: -(-len(table) // 8)]
-    top = ax.secondary_xaxis("top")
-    top.set_xticks(marked["threshold"], [f"{n:,}" for n in marked["n_genes"]], fontsize="small")
-    top.set_xlabel("Genes")
-    ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.locator_params(nbins=5)
+    above: Record = {"transform": ax.get_xaxis_transform(), "ha": "center", "va": "bottom", "size": 8}
+    marked = table.iloc[:: -(-len(table) // 6)]
+    for at, (threshold, n_genes) in enumerate(zip(marked["threshold"], marked["n_genes"], strict=True)):
+        ax.text(threshold, 1.01, f"{n_genes:,}" + " genes" * (at == 0), **above)
+    legend_above(ax, 3, 56, fontsize=8, bbox_to_anchor=(0, 1.08))
 
 
 def centroid_cv(adata: AnnData, key: str = "shrunken_centroids", *, ax: Axes | None = None) -> Axes:
@@ -40,13 +43,10 @@ def centroid_cv(adata: AnnData, key: str = "shrunken_centroids", *, ax: Axes | N
     >>> gs.pl.centroid_cv(adata).get_xlabel()
     'Threshold'
     """
-    path, summary = get.table(adata, key, "path"), get.summary(adata, key)
-    ax = axes(ax, 7, max(3.8, 0.2 * len(summary["classes"]) + 1.5))
-    ax.plot(path["threshold"], path["cv_error"], "o-", color="black", markersize=3, label="all samples", zorder=3)
-    for k, name in enumerate(summary["classes"]):
-        ax.plot(
-            path["threshold"], path[f"error_{name}"], color=colour(k), linewidth=1.1, label=label(name, 22).lstrip("_")
-        )
+    path, summary, ax = get.table(adata, key, "path"), get.summary(adata, key), axes(ax, NARROW, 2.9)
+    ax.plot(path["threshold"], path["cv_error"], "o-", color=INK, markersize=3, label="all samples", zorder=3)
+    for name, shade in class_colours(adata, key).items():
+        ax.plot(path["threshold"], path[f"error_{name}"], color=shade, linewidth=1.1, label=label(name, 22))
     ax.set_ylabel("Cross-validation error")
     _threshold_axis(ax, path, summary["threshold"])
     return ax
@@ -64,11 +64,11 @@ def centroid_fdr(adata: AnnData, key: str = "shrunken_centroids", *, ax: Axes | 
     """
     if "fdr" not in get.table_names(adata, key):
         raise InputError(f"Result {key!r} has no false discovery rates. Run it again with permutations=100.")
-    table, ax = get.table(adata, key, "fdr"), axes(ax, 7)
+    table, ax = get.table(adata, key, "fdr"), axes(ax)
     if table.empty:
         return message(ax, "No gene survives any threshold.")
-    ax.plot(table["threshold"], table["median_fdr"], "o-", color=colour(0), markersize=3, label="median")
-    ax.plot(table["threshold"], table["fdr_90"], color=colour(1), linewidth=1.1, label="90th percentile")
+    ax.plot(table["threshold"], table["median_fdr"], "o-", color=INK, markersize=3, label="median")
+    ax.plot(table["threshold"], table["fdr_90"], color=GREY, linewidth=1.1, label="90th percentile")
     ax.set_ylabel("False discovery rate")
     _threshold_axis(ax, table, get.summary(adata, key)["threshold"])
     return ax
@@ -95,17 +95,18 @@ def centroids(
     """
     genes, classes = get.table(adata, key, "genes"), get.summary(adata, key)["classes"]
     scores = genes[[f"score_{name}" for name in classes]].head(check_count("n_genes", n_genes))
-    ax = axes(ax, min(3 + 1.3 * len(classes), 14), 1.6 + 0.19 * len(scores))
+    ax = axes(ax, min(max(NARROW, 2 + 0.5 * len(classes)), 12), 1.2 + 0.17 * len(scores))
     if scores.empty:
         return message(ax, "No gene survives the threshold:\nevery sample gets the class with the largest prior.")
     reach, rows = np.abs(scores.to_numpy()).max(), np.arange(len(scores))
-    for k in range(len(classes)):
-        ax.barh(rows, 0.46 * scores.iloc[:, k] / reach, 0.7, left=k, color=colour(k))
+    for k, shade in enumerate(class_colours(adata, key).values()):
+        ax.barh(rows, 0.46 * scores.iloc[:, k] / reach, 0.7, left=k, color=shade)
         ax.axvline(k, color=GREY, linewidth=0.6)
     symbols: dict[Any, Any] = adata.var[gene_symbols].dropna().to_dict() if gene_symbols in adata.var else {}
     names = [f"{symbols[gene]} ({gene})" if symbols.get(gene, "") not in ("", gene) else gene for gene in scores.index]
-    ax.set_yticks(rows, [label(name, 32) for name in names], fontsize="small")
-    ax.set_xticks(range(len(classes)), [label(name, 12, 2) for name in classes], rotation=90 * (len(classes) > 9))
+    ax.set_yticks(rows, [label(name, 26) for name in names], fontsize=8)
+    ax.tick_params(axis="y", length=0)
+    ax.set_xticks(range(len(classes)), [label(name, 12, 2) for name in classes], rotation=90 * (len(classes) > 3))
     ax.set(xlim=(-0.5, len(classes) - 0.5), ylim=(len(scores) - 0.4, -0.6))
     ax.set_xlabel(f"Lower (left) or higher (right) than overall;\nthe longest bar is {reach:.2g} standardised units")
     ax.set_title(f"{len(scores)} of {len(genes):,} surviving genes", fontsize="medium")

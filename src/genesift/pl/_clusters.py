@@ -11,18 +11,32 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._base.errors import InputError
-from ._style import DIVERGING, GREY, PALETTE, SEQUENTIAL, axes, colour, label, legend_above, write_cells
+from ._style import (
+    DIVERGING,
+    GREY,
+    INK,
+    NARROW,
+    PALETTE,
+    SEQUENTIAL,
+    axes,
+    colour,
+    colour_key,
+    label,
+    legend_above,
+    shade_cells,
+    write_cells,
+)
 
 #: Names written along one axis; of more, every few are.
-MOST_TICKS = 40
+MOST_TICKS = 24
 #: The columns of the comparison that are drawn, and their headings.
 MEASURES = {
     "silhouette": "Silhouette",
-    "adjusted_rand": "Stability\n(adj. Rand)",
+    "adjusted_rand": "Stability",
     "coherence_gap": "Coherence\ngap",
     "gap": "Gap\nstatistic",
     "adjusted_fom": "Adjusted\nFOM",
-    "reference_adjusted_rand": "Reference\n(adj. Rand)",
+    "reference_adjusted_rand": "Agreement",
 }
 
 
@@ -37,19 +51,13 @@ def _name_ticks(axis: Any, labels: list[str], **text: Any) -> None:
     axis.set_ticks(range(0, len(labels), step), labels[::step], **text)
 
 
-def _cluster_rows(
-    ax: Axes | None, names: Iterable[object], sizes: Iterable[int], width: float = 6, row: float = 0.32
-) -> Axes:
+def _cluster_rows(ax: Axes | None, names: Iterable[object], sizes: Iterable[int], row: float = 0.28) -> Axes:
     """Axes with a row for each cluster, the first on top."""
     labels, room = _labels(names)
-    ax = axes(ax, width + room, min(1.6 + row * len(labels), 10))
+    ax = axes(ax, NARROW + max(room - 1, 0), min(1.4 + row * len(labels), 10))
     _name_ticks(ax.yaxis, [f"{name} (n = {size:,})" for name, size in zip(labels, sizes, strict=True)])
     ax.set(ylim=(len(labels) - 0.4, -0.6), ylabel="Cluster")
     return ax
-
-
-def _colour_bar(ax: Axes, image: Any, title: str) -> None:
-    ax.figure.colorbar(image, ax=ax, label=title, shrink=0.8)
 
 
 def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = None) -> Axes:
@@ -69,8 +77,9 @@ def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = 
         get.summary(adata, key),
     )
     mean, sd = (profiles[name].to_numpy().reshape(len(clusters), -1) for name in ("mean", "sd"))
+    conditions = [label(name, 16) for name in profiles["condition"][: mean.shape[1]]]
     lines = summary["axis"] == "genes" and len(clusters) <= len(PALETTE)
-    ax = _cluster_rows(ax, clusters["cluster"], clusters["size"], 7.5, 0.75 if lines else 0.4)
+    ax = _cluster_rows(ax, clusters["cluster"], clusters["size"], 0.6 if lines else 0.35)
     if lines:
         sd = np.nan_to_num(sd)
         low, high = np.nanmin(mean - sd), np.nanmax(mean + sd)
@@ -79,14 +88,15 @@ def cluster_profiles(adata: AnnData, key: str = "cluster", *, ax: Axes | None = 
             ax.axhline(row + middle / unit * (low < 0 < high), color=GREY, linewidth=0.5)
             ax.fill_between(x, row + y - band, row + y + band, color=colour(row), alpha=0.25, linewidth=0)
             ax.plot(x, row + y, color=colour(row), linewidth=1.4)
-        ax.set_title(f"Mean ± SD; each row spans {low:.3g} to {high:.3g}", loc="left", size=10)
+        ax.set_title(f"Mean ± SD; each row spans {low:.3g} to {high:.3g}", loc="left", size=9)
         ax.margins(x=0.01)
     else:
         limit = np.nanmax(np.abs(mean))
         scale = {"cmap": DIVERGING, "vmin": -limit, "vmax": limit} if np.nanmin(mean) < 0 else {"cmap": SEQUENTIAL}
-        _colour_bar(ax, ax.imshow(mean, aspect="auto", interpolation="nearest", **scale), "Mean")
-    _name_ticks(ax.xaxis, [label(name, 16) for name in profiles["condition"][: mean.shape[1]]], rotation=90, size=8)
-    ax.set_xlabel(label(summary["reduction"], 80) or ("Sample" if summary["axis"] == "genes" else "Gene (centred)"))
+        image = ax.imshow(mean, aspect="auto", interpolation="nearest", **scale)
+        colour_key(ax, image, "Mean", 0.35 + _labels(conditions[:MOST_TICKS])[1])
+    _name_ticks(ax.xaxis, conditions, rotation=90, size=8)
+    ax.set_xlabel(label(summary["reduction"], 44, 2) or ("Sample" if summary["axis"] == "genes" else "Gene (centred)"))
     return ax
 
 
@@ -123,9 +133,9 @@ def gap_statistic(adata: AnnData, key: str = "gap_statistic", *, ax: Axes | None
     >>> ax = gs.pl.gap_statistic(adata)
     """
     table, summary, ax = get.table(adata, key, "gap"), get.summary(adata, key), axes(ax)
-    ax.errorbar(table["n_clusters"], table["gap"], table["se"], marker="o", markersize=4, capsize=3, color=colour(0))
+    ax.errorbar(table["n_clusters"], table["gap"], table["se"], marker="o", markersize=4, capsize=3, color=INK)
     chosen = f"Chosen: {summary['n_clusters']}" + (", the largest tried" if summary["at_limit"] else "")
-    ax.axvline(summary["n_clusters"], color=colour(1), linestyle="--", linewidth=1, label=chosen)
+    ax.axvline(summary["n_clusters"], color=GREY, linestyle="--", linewidth=1, label=chosen)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="Number of clusters", ylabel="Gap ± standard error")
     legend_above(ax)
@@ -157,13 +167,12 @@ def compare_clusterings(
         + " (lopsided)" * row["lopsided"]
         for _, row in table[:n_rows].iterrows()
     ]
-    ax = axes(ax, 8, 1.2 + 0.26 * len(names))
-    ax.imshow(shade[:n_rows], aspect="auto", cmap="Blues", vmin=0, vmax=1.15)
+    ax = axes(ax, 1.5 + 0.62 * values.shape[1], 1.0 + 0.22 * len(names))
+    shade_cells(ax, shade[:n_rows], 1)
     write_cells(ax, values[:n_rows].map("{:.3f}".format), shade.to_numpy() > 0.7)
-    ax.set_yticks(range(len(names)), names, size=9)
-    ax.set_xticks(range(values.shape[1]), [MEASURES[name] for name in values], size=9)
-    ax.tick_params(length=0, labeltop=True, labelbottom=False)
-    ax.spines[:].set_visible(False)
+    ax.set_yticks(range(len(names)), names, size=8)
+    ax.set_xticks(range(values.shape[1]), [MEASURES[name] for name in values], size=8)
+    ax.tick_params(labeltop=True, labelbottom=False)
     return ax
 
 
@@ -187,7 +196,7 @@ def cluster_stability(adata: AnnData, key: str = "cluster_stability", *, ax: Axe
         ax.hlines([row, row], [least, lower], [most, upper], color=colour(row), linewidth=[1, 8])
         ax.plot(median, row, "o", color="white", markeredgecolor="black", markersize=6)
     ax.set(xlim=(-0.02, 1.02), xlabel="Share of noisy replicas in its own cluster")
-    ax.set_title(f"Range, middle half, median; adjusted Rand {summary['adjusted_rand']:.2f}", loc="left", size=10)
+    ax.set_title(f"Range, middle half, median; adj. Rand {summary['adjusted_rand']:.2f}", loc="left", size=9)
     return ax
 
 
@@ -208,10 +217,9 @@ def co_clustering(adata: AnnData, key: str = "cluster_stability", *, ax: Axes | 
     rates = np.ones((n, n))
     rates[np.triu_indices(n, 1)] = rates.T[np.triu_indices(n, 1)] = pairs["rate"]
     room = _labels(pairs["second_cluster"].unique())[1]
-    ax = axes(ax, 5.8 + room, 4.8 + room)
-    _colour_bar(
-        ax, ax.imshow(rates, cmap=SEQUENTIAL, vmin=0, vmax=1, interpolation="nearest"), "Share of replicas together"
-    )
+    ax = axes(ax, 3.4 + room, 3.6 + room)
+    image = ax.imshow(rates, cmap=SEQUENTIAL, vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    colour_key(ax, image, "Share of replicas together", 0.4 + room)
     clusters = pd.Series([pairs["first_cluster"].iloc[0], *pairs["second_cluster"][: n - 1]])
     blocks = clusters.index.to_series().groupby(clusters, sort=False).agg(["mean", "max", "size"])
     for edge in blocks["max"].iloc[:-1] + 0.5:
@@ -240,11 +248,11 @@ def cluster_coherence(adata: AnnData, key: str = "cluster_coherence", *, ax: Axe
     ax.hlines(rows, table["null_r_squared"], table["r_squared"], color=GREY, linewidth=0.6, linestyle=":")
     ax.errorbar(table["null_r_squared"], rows, xerr=2 * table["null_sd"], fmt="|", color=GREY, label="Null ± 2 SD")
     significant = (table["q_value"] <= 0.05).to_numpy()
-    for among, face, name in ((significant, colour(0), "q ≤ 0.05"), (~significant, "white", "Not significant")):
+    for among, face, name in ((significant, INK, "q ≤ 0.05"), (~significant, "white", "Not significant")):
         if among.any():
-            ax.plot(table["r_squared"][among], rows[among], "o", color=colour(0), markerfacecolor=face, label=name)
+            ax.plot(table["r_squared"][among], rows[among], "o", color=INK, markerfacecolor=face, label=name)
     ax.set(xlim=(-0.02, 1.02), xlabel="R², the share of variance in the mean profile")
-    legend_above(ax)
+    legend_above(ax, 2)
     return ax
 
 
@@ -262,16 +270,16 @@ def cluster_agreement(adata: AnnData, key: str = "cluster_agreement", *, ax: Axe
     matched = list(get.table(adata, key, "matching")["reference"].dropna())
     counts = counts[[*matched, *counts.columns.difference(matched, sort=False)]]
     (rows, left), (columns, below) = _labels(counts.index), _labels(counts.columns)
-    ax = axes(ax, min(3 + 0.45 * len(columns), 10) + left, min(1.8 + 0.35 * len(rows), 9) + below)
-    image = ax.imshow(counts, aspect="auto", cmap="Blues", vmin=0, interpolation="nearest")
+    ax = axes(ax, min(2 + 0.3 * len(columns), 8) + left, min(1.4 + 0.3 * len(rows), 9) + below)
+    image = ax.imshow(counts, aspect="auto", cmap="Greys", vmin=0, interpolation="nearest")
     if max(counts.shape) <= 20:
         write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
     else:
-        _colour_bar(ax, image, params["axis"].capitalize())
+        colour_key(ax, image, params["axis"].capitalize(), 0.4 + below)
     _name_ticks(ax.yaxis, rows)
     _name_ticks(ax.xaxis, columns, rotation=90 * any(len(name) > 3 for name in counts))
     ax.set(xlabel=label(params["reference"]), ylabel=label(params["groupby"]))
-    ax.set_title(f"Adjusted Rand index {get.summary(adata, key)['adjusted_rand']:.2f}", loc="left", size=10)
+    ax.set_title(f"Adjusted Rand index {get.summary(adata, key)['adjusted_rand']:.2f}", loc="left", size=9)
     return ax
 
 
@@ -288,8 +296,8 @@ def extend_clusters(adata: AnnData, key: str = "extend_clusters", *, ax: Axes | 
     table = get.table(adata, key, "clusters")
     ax, left = _cluster_rows(ax, table["cluster"], table["size"]), np.zeros(len(table))
     parts = {"Core": table["n_core"], "Rejoined": table["n_extension"] - table["n_new"], "New": table["n_new"]}
-    for shade, (name, counts) in zip((0, 5, 4), parts.items(), strict=True):
-        ax.barh(range(len(table)), counts, 0.7, left, color=colour(shade), label=name)
+    for shade, (name, counts) in zip((INK, GREY, "#C9C9C9"), parts.items(), strict=True):
+        ax.barh(range(len(table)), counts, 0.7, left, color=shade, label=name)
         left = left + counts.to_numpy()
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, nbins=6))
     ax.set(xlim=(0, max(left.max(), 1) * 1.03), xlabel=get.summary(adata, key)["axis"].capitalize())

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 
 from .. import get
 from .._base.errors import check_choice, check_count
-from ._style import GREY, axes, colour, label
+from ._style import GREY, INK, NARROW, axes, colour, label, names_over_bars
 
-_MOST_ROWS = 36
+_MOST_ROWS = 24
 #: Terms that share more of their genes than this (Jaccard) are drawn as one.
 _ALIKE = 0.8
 
@@ -45,23 +45,26 @@ def _best(table: pd.DataFrame, cluster: object, n_terms: int | None, level: floa
 def _bars(adata: AnnData, key: str, cluster: object, n_terms: int | None, level: float, ax: Axes | None) -> Axes:
     table = get.table(adata, key)
     best = _best(table, cluster, n_terms, level)
-    ax = axes(ax, 8.0 if "name" in best else 6.0, 1.3 + 0.24 * max(len(best), 3))
+    ax, several = (
+        axes(ax, NARROW, 1.1 + 0.31 * max(len(best) + best["cluster"].nunique(), 3)),
+        table["cluster"].nunique() > 1,
+    )
     clusters = pd.Index(table["cluster"].unique()).get_indexer(best["cluster"])
     changes = np.diff(clusters, prepend=clusters[:1]) != 0
-    rows = np.arange(len(best)) + 0.5 * np.cumsum(changes)
+    rows = np.arange(len(best)) + 0.8 * np.cumsum(changes)
     lengths, found = -np.log10(best["q_value"].clip(lower=1e-300)), best["q_value"] < level
-    bars = ax.barh(rows, lengths, 0.75, color=[colour(c) if f else GREY for c, f in zip(clusters, found, strict=True)])
+    shades = [(colour(at) if several else INK) if sure else GREY for at, sure in zip(clusters, found, strict=True)]
+    bars = ax.barh(rows, lengths, 0.4, color=shades)
     counts = [f"{k} of {size}" for k, size in zip(best["n_overlap"], best["n_term"], strict=True)]
-    ax.bar_label(bars, counts, padding=3, fontsize=8, bbox={"facecolor": "white", "edgecolor": "none", "pad": 0.5})
-    ax.set_yticks(rows, [label(name, 55) for name in best["name" if "name" in best else "term"]], fontsize=9)
-    ax.tick_params(axis="y", length=0)
-    ax.axvline(-np.log10(level), color=GREY, linestyle="--", linewidth=0.8, zorder=0)
-    ax.set(xlim=(0, 1.25 * max([*lengths, -np.log10(level)])), ylim=(max(rows, default=0) + 0.7, -0.7))
-    ax.set_xlabel(r"$-\log_{10}$ q-value")
-    if table["cluster"].nunique() > 1:
-        for name, middle in pd.Series(rows).groupby(best["cluster"].to_numpy()).mean().items():
-            text = label(name if isinstance(name, str) and not name.isdigit() else f"cluster {name}", 18)
-            ax.text(1.01, middle, text, transform=ax.get_yaxis_transform(), va="center", fontsize=9, weight="bold")
+    ax.bar_label(bars, counts, padding=3, fontsize=8)
+    names_over_bars(ax, rows, [label(name, 56) for name in best["name" if "name" in best else "term"]])
+    ax.vlines(np.full(len(rows), -np.log10(level)), rows - 0.2, rows + 0.2, color="black", linewidth=0.8)
+    ax.set(xlim=(0, 1.25 * max([*lengths, -np.log10(level)])), ylim=(max(rows, default=0) + 0.6, -1 - several))
+    ax.set_xlabel(f"\N{MINUS SIGN}log₁₀ q-value; the mark is at q = {level:g}")
+    if several:
+        for name, first in pd.Series(rows).groupby(best["cluster"].to_numpy()).min().items():
+            text = label(name if isinstance(name, str) and not name.isdigit() else f"Cluster {name}", 40)
+            ax.text(0, first - 0.85, text, va="bottom", fontsize=8.5, weight="bold")
     release = get.summary(adata, key)["ontology_release"]
     title = (
         "Counts: genes in the cluster, of all with the term"

@@ -1,25 +1,35 @@
 """The plot of ``tl.rank_gene_sets``."""
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
 
 from .. import get
 from .._base.errors import check_choice, check_count
-from .._base.types import Record
-from ._style import GREY, axes, colour, label
+from .._base.types import Bools, Record
+from ._classes import class_colours
+from ._style import GREY, NARROW, axes, colour, label, names_over_bars
 
 _LEVEL = 0.05
 
 
 def _sides(summary: Record, name: str) -> str:
     """The axis label. What is lower in the second of two classes is higher in the first."""
-    name, classes = label(name, 24), summary.get("classes", ())
+    name, classes = label(name, 14), summary.get("classes", ())
     if not classes:
         measure = "the risk" if summary["outcome"] == "survival" else "the number"
-        return f"← falls with {measure}      z-score      rises with {measure} →"
-    other = label(summary["reference"], 24) if len(classes) == 2 else "the rest"
-    return f"← higher in {other}      z-score      higher in {name} →"
+        return f"← falls with {measure}   z-score   rises with {measure} →"
+    other = label(summary["reference"], 14) if len(classes) == 2 else "the rest"
+    return f"← higher in {other}   z-score   higher in {name} →"
+
+
+def _shades(colours: dict[str, str], names: pd.Series, raised: Bools) -> list[str]:
+    """Each bar has the colour of its class; of two classes, that of the one in which the term is higher."""
+    if not colours:
+        return [colour(int(up)) for up in raised]
+    other = dict(zip(colours, reversed(colours), strict=True)) if len(colours) == 2 else {}
+    return [colours[name if up else other.get(name, name)] for name, up in zip(names, raised, strict=True)]
 
 
 def gene_sets(
@@ -48,21 +58,23 @@ def gene_sets(
     shown = shown.iloc[np.argsort(turn.to_numpy(), kind="stable")[:n_terms]]
     shown = shown.sort_values(["class", "statistic"], ascending=[True, False])
 
-    ax, rows = axes(ax, 9.5, 1.3 + 0.26 * max(len(shown), 3)), np.arange(len(shown))
+    ax, rows = axes(ax, NARROW, 1.0 + 0.33 * max(len(shown), 3)), np.arange(len(shown))
     raised, several = (shown["direction"] == "up").to_numpy(), table["class"].nunique() > 1
-    ax.barh(rows, shown["statistic"], 0.72, color=[colour(int(up)) if len(found) else GREY for up in raised])
+    shades = _shades(class_colours(adata, key), shown["class"].astype(str), raised) if len(found) else GREY
+    ax.barh(rows, shown["statistic"], 0.42, color=shades)
     for row, up, genes in zip(rows, raised, shown["genes"], strict=True):
-        leading = label(", ".join(genes.split(", ")[:3]), 32)
+        leading = label(", ".join(genes.split(", ")[:3]), 30)
         place: Record = {"xytext": (-4 if up else 4, 0), "ha": "right" if up else "left"}
-        ax.annotate(leading, (0, row), textcoords="offset points", va="center", fontsize=8, **place)
-    names = [label(name, 58) + f" (+{n})" * bool(n) for name, n in zip(shown["name"], shown["n_folded"], strict=True)]
+        ax.annotate(leading, (0, row), textcoords="offset points", va="center", fontsize=8, color="#555555", **place)
+    names = [
+        label(name, 42 if several else 54) + f" (+{n})" * bool(n)
+        for name, n in zip(shown["name"], shown["n_folded"], strict=True)
+    ]
     if several:
         names = [f"{label(own, 16)}: {name}" for own, name in zip(shown["class"], names, strict=True)]
-    ax.set_yticks(rows, names, fontsize=9)
-    ax.tick_params(axis="y", length=0)
-    ax.axvline(0, color=GREY, linewidth=0.8)
+    names_over_bars(ax, rows, names)
     reach = 1.05 * max(shown["statistic"].abs().max(), 1)
-    ax.set(xlim=(-reach, reach), ylim=(len(shown) - 0.4, -0.6))
+    ax.set(xlim=(-reach, reach), ylim=(len(shown) - 0.4, -0.9))
     ax.set_xlabel(_sides(get.summary(adata, key), "the class" if several else table["class"].iloc[0]))
     title = "(+n): near-identical terms folded under this one" if len(found) else "No term is significant"
     ax.set_title(title, loc="left", fontsize=9)

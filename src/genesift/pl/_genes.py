@@ -10,7 +10,8 @@ from .. import get
 from .._base.errors import InputError
 from .._base.types import Floats
 from ..study.matrix import as_matrix, take_columns, to_dense
-from ._style import DIVERGING, axes, colour, label, legend_above
+from ._classes import class_colours
+from ._style import DIVERGING, NARROW, axes, colour, colour_key, label, legend_above
 from ._values import SELECTING, chosen_genes, classes, classes_of, first_result, gene_labels, symbols, values_of
 
 #: Points in a class of a strip plot, and samples in a heat map; of more, evenly spread ones are drawn.
@@ -31,8 +32,8 @@ def _column(adata: AnnData, gene: str) -> int:
 
 def _by_class(
     adata: AnnData, gene: str, groupby: str | None, layer: str | None, key: str | None
-) -> tuple[str, list[tuple[str, Floats]]]:
-    """The gene's label, and each class's label and observed values."""
+) -> tuple[str, list[tuple[str, str, Floats]]]:
+    """The gene's label, and each class's label, colour and observed values."""
     at, key = _column(adata, gene), first_result(adata, key, reversed(SELECTING))
     if groupby is None and key not in get.results(adata):
         raise InputError("groupby is not given, and no stored result names it. Give the column of class labels.")
@@ -44,7 +45,12 @@ def _by_class(
     if not any(len(part) for _, part in parts):
         raise InputError(f"Gene {gene!r} has no value in a labelled sample. Draw another.")
     (title,) = gene_labels(adata, adata.var_names[[at]])
-    return title, [(f"{label(name, 20)} (n = {len(part):,})", part) for name, part in parts]
+    same = key in get.results(adata) and groupby in (None, get.params(adata, key).get("groupby"))
+    colours = class_colours(adata, key) if same else {}
+    return title, [
+        (f"{label(name, 20)} (n = {len(part):,})", colours.get(str(name), colour(k)), part)
+        for k, (name, part) in enumerate(parts)
+    ]
 
 
 def gene_expression(
@@ -67,16 +73,16 @@ def gene_expression(
     """
     title, parts = _by_class(adata, gene, groupby, layer, key)
     ax = axes(ax, 6, max(3.0, 1.4 + 0.32 * len(parts)))
-    for k, (_, values) in enumerate(parts):
+    for k, (_, shade, values) in enumerate(parts):
         if len(values):
             lower, median, upper = np.quantile(values, [0.25, 0.5, 0.75])
-            ax.barh(k, upper - lower, 0.7, lower, color=colour(k), alpha=0.18, linewidth=0)
+            ax.barh(k, upper - lower, 0.7, lower, color=shade, alpha=0.18, linewidth=0)
             ax.vlines(median, k - 0.35, k + 0.35, color="black", linewidth=1.2, zorder=3)
             drawn = np.sort(values)[:: -(-len(values) // _MOST_DRAWN)]
             spread = (np.arange(len(drawn)) * 0.618 + 0.5) % 1 - 0.5
-            ax.scatter(drawn, k + 0.55 * spread, 14, colour(k), alpha=0.75, linewidths=0)
+            ax.scatter(drawn, k + 0.55 * spread, 14, shade, alpha=0.75, linewidths=0)
     ax.use_sticky_edges = False
-    ax.set_yticks(range(len(parts)), [name for name, _ in parts])
+    ax.set_yticks(range(len(parts)), [name for name, *_ in parts])
     ax.set(xlabel=title, ylim=(len(parts) - 0.5, -0.5))
     return ax
 
@@ -101,12 +107,12 @@ def gene_histogram(
     title, parts = _by_class(adata, gene, groupby, layer, key)
     ax, edges = (
         axes(ax, 6, 2.8 + 0.1 * len(parts)),
-        np.histogram_bin_edges(np.concatenate([values for _, values in parts]), bins),
+        np.histogram_bin_edges(np.concatenate([values for *_, values in parts]), bins),
     )
-    for k, (name, values) in enumerate(parts):
+    for name, shade, values in parts:
         shares = np.histogram(values, edges)[0] / max(len(values), 1)
-        ax.stairs(shares, edges, fill=True, color=colour(k), alpha=0.2)
-        ax.stairs(shares, edges, color=colour(k), linewidth=1.4, label=name)
+        ax.stairs(shares, edges, fill=True, color=shade, alpha=0.2)
+        ax.stairs(shares, edges, color=shade, linewidth=1.4, label=name)
     ax.set(xlabel=title, ylabel="Share of the class")
     legend_above(ax, 2, 76)
     return ax
@@ -132,9 +138,9 @@ def gene_ecdf(
     """
     title, parts = _by_class(adata, gene, groupby, layer, key)
     ax = axes(ax, 6, 2.8 + 0.1 * len(parts))
-    for k, (name, values) in enumerate(parts):
+    for name, shade, values in parts:
         if len(values):
-            ax.ecdf(values, color=colour(k), label=name)
+            ax.ecdf(values, color=shade, label=name)
     ax.set(xlabel=title, ylabel="Share of the class at or below", ylim=(-0.02, 1.02))
     legend_above(ax, 2, 76)
     return ax
@@ -162,17 +168,18 @@ def signature_genes(adata: AnnData, key: str | None = None, *, n_genes: int = 30
     samples = samples[np.argsort(labels.codes[samples], kind="stable")]
     shown = values[samples[:: -(-len(samples) // _MOST_DRAWN)]][:, rows].T
     n, ends = len(genes), np.cumsum(labels.counts)
-    ax = axes(ax, 8.4, max(1.0 + 0.17 * n, 2.0) + 0.2 * (len(ends) // 2))
+    ax, colours = axes(ax, NARROW, max(0.9 + 0.14 * n, 2.0)), class_colours(adata, key)
     extent = (0, len(samples), n - 0.5, -0.5)
     image = ax.imshow(shown, DIVERGING, vmin=-3, vmax=3, aspect="auto", interpolation="nearest", extent=extent)
     band = 0.3 + 0.015 * n
     for k, (name, size) in enumerate(zip(labels.classes, labels.counts, strict=True)):
-        ax.barh(-0.6 - band / 2, size, band, ends[k] - size, color=colour(k), label=f"{label(name, 20)} ({size:,})")
+        title, shade = f"{label(name, 20)} ({size:,})", colours.get(str(name), colour(k))
+        ax.barh(-0.6 - band / 2, size, band, ends[k] - size, color=shade, label=title)
     ax.vlines(ends[:-1], -0.5, n - 0.5, color="black", linewidth=0.8)
     ax.set_yticks(range(n), gene_labels(adata, genes[rows]), size=8)
     ax.set(xticks=[], xlabel="Samples that chose the genes", xlim=(0, len(samples)), ylim=(n - 0.5, -0.6 - band))
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
-    ax.figure.colorbar(image, ax=ax, label="SD from the mean", ticks=[-3, 0, 3], shrink=min(1, 14 / n), pad=0.02)
-    legend_above(ax, 4, 64, handlelength=1, fontsize=9)
+    colour_key(ax, image, "SD from the mean", 0.2)
+    legend_above(ax, 3, 40, handlelength=1, fontsize=8)
     return ax

@@ -17,7 +17,7 @@ from matplotlib.transforms import Affine2D
 from .. import get
 from .._base.errors import InputError, check_choice, check_count
 from ..motifs.matrix import BASES, Motif
-from ._style import GREY, PALETTE, axes, colour, label
+from ._style import GREY, INK, NARROW, PALETTE, axes, label, legend_above
 
 _BASE_COLOURS = dict(zip(BASES, (PALETTE[2], PALETTE[0], PALETTE[4], PALETTE[1]), strict=True))
 _LEVEL = 0.05
@@ -34,8 +34,8 @@ def _letter(base: str) -> Path:
 def _rows(ax: Axes | None, names: Iterable[str]) -> Axes:
     """Axes with one labelled row for each name, the first on top, or a note that there is none."""
     labels = list(names)
-    ax = axes(ax, 7.0, 1.5 + 0.27 * max(len(labels), 2))
-    ax.set_yticks(range(len(labels)), labels)
+    ax = axes(ax, NARROW - 0.7, 1.2 + 0.22 * max(len(labels), 2))
+    ax.set_yticks(range(len(labels)), labels, size=8)
     ax.set_ylim(max(len(labels), 1) - 0.4, -0.6)
     if not labels:
         ax.text(0.5, 0.5, "No motif was tested", transform=ax.transAxes, ha="center", va="center", color=GREY)
@@ -67,7 +67,7 @@ def motif_logo(adata: AnnData, motif: str | None = None, *, key: str = "find_mot
     check_choice("motif", motif, matrices["motif"].unique())
     matrix = Motif(motif, matrices.loc[matrices["motif"] == motif, list(BASES)].to_numpy())
     heights = matrix.probabilities * matrix.information[:, None]
-    ax = axes(ax, float(np.clip(1.2 + 0.35 * len(heights), 4.2, 12)), 2.2)
+    ax = axes(ax, float(np.clip(1.0 + 0.22 * len(heights), 3.2, 9)), 1.8)
     for position, column in enumerate(heights, 1):
         bottom = 0.0
         for index in np.argsort(column, kind="stable"):
@@ -114,12 +114,12 @@ def _compare(ax: Axes, q_values: pd.Series, values: pd.Series, usual: pd.Series,
     y, significant = np.arange(len(values)), (q_values <= _LEVEL).to_numpy()
     ax.hlines(y, usual, values, color=GREY, linewidth=1, zorder=1)
     ax.scatter(usual, y, marker="|", s=70, color="black", label=other)
-    ax.scatter(values[significant], y[significant], color=colour(0), label=f"{own}, q ≤ {_LEVEL}")
-    ax.scatter(values[~significant], y[~significant], facecolor="white", edgecolor=colour(0), label="not significant")
+    ax.scatter(values[significant], y[significant], color=INK, label=f"{own}, q ≤ {_LEVEL}")
+    ax.scatter(values[~significant], y[~significant], facecolor="white", edgecolor=INK, label="not significant")
     for row, q in enumerate(q_values):
         text = "not tested" if np.isnan(q) else f"q = {q:.2g}" if q > 0 else "q < 1e-300"
-        ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", fontsize="small")
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize="small")
+        ax.text(1.02, row, text, transform=ax.get_yaxis_transform(), va="center", fontsize=8)
+    legend_above(ax, 2, 50, fontsize=8, handletextpad=0)
 
 
 def motif_coherence(

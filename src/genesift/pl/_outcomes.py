@@ -7,7 +7,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .. import get
 from .._base.errors import InputError
-from ._style import GREY, axes, colour, label, legend_above
+from ._style import GREY, INK, NARROW, axes, colour, label, legend_above
 
 
 def _judged(adata: AnnData, key: str | None, figure: str) -> tuple[str, str]:
@@ -35,11 +35,11 @@ def kaplan_meier(adata: AnnData, key: str | None = None, *, ax: Axes | None = No
     'days'
     """
     key, prefix = _judged(adata, key, "concordance")
-    curves, ax = get.table(adata, key, f"{prefix}kaplan_meier"), axes(ax, 6, 4.2)
-    ticks = np.asarray(MaxNLocator(6).tick_values(0, curves["time"].max()))
+    curves, ax = get.table(adata, key, f"{prefix}kaplan_meier"), axes(ax, NARROW, 3.6)
+    ticks = np.asarray(MaxNLocator(5).tick_values(0, curves["time"].max()))
     ticks = ticks[(ticks >= 0) & (ticks <= curves["time"].max())]
     for row, (name, curve) in enumerate(curves.groupby("group", sort=False, observed=True)):
-        times, shade = np.append(0, curve["time"]), colour(row)
+        times, shade = np.append(0, curve["time"]), colour(int(name == "high"))
         ax.step(times, np.append(1, curve["survival"]), where="post", color=shade, label=f"{name} risk")
         low, high = (np.append(1, curve[end]) for end in ("low", "high"))
         ax.fill_between(times, low, high, step="post", color=shade, alpha=0.15, linewidth=0)
@@ -70,14 +70,15 @@ def predicted(adata: AnnData, key: str | None = None, *, ax: Axes | None = None)
     'Measured age'
     """
     key, prefix = _judged(adata, key, "r_squared")
-    calls, ax = get.table(adata, key, "test" if prefix else "calls"), axes(ax, 4.6, 4.2)
+    calls, ax = get.table(adata, key, "test" if prefix else "calls"), axes(ax, 4.0, 3.6)
     calls = calls.groupby("sample", observed=True)[["value", "predicted"]].mean()
-    ax.scatter(calls["value"], calls["predicted"], float(np.clip(3000 / len(calls), 2, 22)), colour(0), linewidths=0)
+    drawn = calls.iloc[:: -(-len(calls) // 4000)]
+    ax.scatter(drawn["value"], drawn["predicted"], float(np.clip(3000 / len(calls), 2, 22)), INK, linewidths=0)
     ends = [calls["value"].min(), calls["value"].max()]
     ax.plot(ends, ends, color=GREY, linestyle=":", linewidth=1)
     ax.set(
         xlabel=f"Measured {label(get.params(adata, key)['groupby'])}",
         ylabel="Estimated, by a model that had not seen it",
     )
-    ax.set_title(f"R² = {get.summary(adata, key)[prefix + 'r_squared']:.2f}", loc="left", size=10)
+    ax.set_title(f"R² = {get.summary(adata, key)[prefix + 'r_squared']:.2f}", loc="left", size=9)
     return ax

@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from .. import get
 from .._base.errors import check_choice, check_count
 from ._centroids import message
-from ._style import GREY, SEQUENTIAL, axes, colour, label
+from ._classes import class_colours
+from ._style import DASHES, GREY, INK, SEQUENTIAL, axes, colour_key, label, legend_above
 
 _NONE = "No molecular symptom was found."
 #: Where the tree ends, the two figures stand and the heatmap starts, as shares of the axes' width.
-_TREE, _FIGURES, _HEAT = 0.16, (0.23, 0.33), 0.39
+_TREE, _FIGURES, _HEAT = 0.13, (0.2, 0.3), 0.36
 
 
 def _root(adata: AnnData, key: str, positive: object) -> pd.Series:
@@ -49,26 +51,29 @@ def _outline(root: str, leaves: pd.Index, edges: pd.DataFrame, weight: pd.Series
 
 def _draw_rows(ax: Axes, rows: list[tuple[str, int, int]], nodes: pd.DataFrame) -> None:
     step, shown = _TREE / max(level for *_, level in rows), {node for node, *_ in rows}
-    names = []
+    names, branches, drawn = [], [], nodes.loc[[node for node, *_ in rows]].to_dict("index")
     for y, (node, above, level) in enumerate(rows):
-        own, x = nodes.loc[node], level * step
+        own, x = drawn[node], level * step
         leaf = own["kind"] == "leaf"
         if level:
-            ax.plot([x - step, x - step, x], [above, y, y], color=GREY, linewidth=0.8)
-        ax.plot(x, y, "o", markersize=4.5, color=colour(0), markerfacecolor=colour(0) if leaf else "white")
-        for at, value in zip(_FIGURES, own[["sensitivity", "specificity"]], strict=True):
+            branches.append([(x - step, above), (x - step, y), (x, y)])
+        for at, value in zip(_FIGURES, (own["sensitivity"], own["specificity"]), strict=True):
             ax.text(at, y, "" if pd.isna(value) else f"{value:.0%}", ha="center", va="center", fontsize=8)
         twice = node.endswith(":direct") and node.removesuffix(":direct") in shown
         if leaf and not own["supported"]:
             names.append(f"{label(own['label'], 36)}  [{label(own['term'], 16)}]")
         else:
             names.append(label(own["label"], 42) + " (own genes)" if twice else label(own["label"], 54))
+    ax.add_collection(LineCollection(branches, colors=GREY, linewidths=0.8, zorder=1), autolim=False)
+    faces = [INK if own["kind"] == "leaf" else "white" for own in drawn.values()]
+    ax.scatter([level * step for *_, level in rows], range(len(rows)), 18, faces, edgecolors=INK, zorder=2)
     for at, title in zip((_TREE / 2, *_FIGURES), ("Relations", "Sens.", "Spec."), strict=True):
         ax.text(at, -0.8, title, ha="center", va="bottom", fontsize=8)
-    ax.set_yticks(range(len(rows)), names, fontsize=8)
     ax.yaxis.tick_right()
+    ax.tick_params(length=0)
+    ax.set_yticks(range(len(rows)), names, fontsize=8)
     for text, (node, *_) in zip(ax.get_yticklabels(), rows, strict=True):
-        if nodes.loc[node, "kind"] != "leaf":
+        if drawn[node]["kind"] != "leaf":
             text.set(color="#555555", fontstyle="italic")
 
 
@@ -101,7 +106,7 @@ def symptoms(
     if leaves.empty:
         return message(axes(ax, 6, 1.5), _NONE)
     rows = _outline(root["node"], leaves, get.table(adata, key, "edges"), nodes["weight"])
-    ax = axes(ax, 10.5, 2.2 + 0.19 * len(rows))
+    ax = axes(ax, 8.2, 1.3 + 0.17 * len(rows))
     _draw_rows(ax, rows, nodes)
 
     values = get.table(adata, key, "probabilities").reindex(columns=[node for node, *_ in rows]).to_numpy()
@@ -121,18 +126,15 @@ def symptoms(
     patients = about[disease]
     edges, sizes = np.linspace(_HEAT, end, len(patients) + 1), patients["stratum"].value_counts().sort_index()
     bounds = edges[np.append(0, sizes.cumsum())]
-    ax.vlines(bounds[1:-1], -0.5, len(rows) - 0.5, color=colour(1), linewidth=1.5)
-    if len(patients) <= 24:
+    ax.vlines(bounds[1:-1], -0.5, len(rows) - 0.5, color="white", linewidth=1.5)
+    if len(patients) <= 15:
         names = [label(name, 14) + "*" * (source == "test") for name, source in patients["source"].items()]
-        ax.set_xticks((edges[1:] + edges[:-1]) / 2, names, rotation=90, fontsize=7)
+        ax.set_xticks((edges[1:] + edges[:-1]) / 2, names, rotation=90, fontsize=8)
     else:
         ax.set_xticks((bounds[1:] + bounds[:-1]) / 2, [f"Stratum {n}" for n in sizes.index], rotation=90, fontsize=8)
     ax.set(xlim=(-0.015, 1), ylim=(len(rows) - 0.5, -2))
     ax.spines[:].set_visible(False)
-    ax.tick_params(length=0)
-    bar = ax.inset_axes((0.0, len(rows) + 0.6, 0.3, 0.5), transform=ax.transData)
-    ax.figure.colorbar(image, bar, orientation="horizontal", ticks=[0, 0.5, 1]).set_label("Probability", fontsize=8)
-    bar.tick_params(labelsize=8)
+    colour_key(ax, image, "Probability", 0.7)
     summary = get.summary(adata, key)
     notes = [f"{len(leaves)} of {root['n_symptoms']} symptoms"]
     notes += [f"figures from the {summary['accuracy_from']}"] if "accuracy_from" in summary else []
@@ -151,17 +153,18 @@ def stam_calibration(adata: AnnData, key: str = "stam", *, positive: object = No
     >>> gs.pl.stam_calibration(adata).get_xlabel()
     'Delta'
     """
-    root, table, ax = _root(adata, key, positive), get.table(adata, key, "calibration"), axes(ax, 7)
+    root, table, ax = _root(adata, key, positive), get.table(adata, key, "calibration"), axes(ax, height=2.9)
     table = table[table["positive"] == root["positive"]]
     if table.empty:
         return message(ax, "Delta was given, not calibrated." if root["n_symptoms"] else _NONE)
     curves = {"deviance_ratio": "root deviance ratio", "redundancy": "redundancy", "score": "score"}
     for k, (column, name) in enumerate(curves.items()):
-        ax.plot(table["delta"], table[column], "o-", color=colour(k), markersize=3, linewidth=1.1, label=name)
+        ax.plot(table["delta"], table[column], color=INK, linestyle=DASHES[2 - k], linewidth=1.3, label=name)
     ax.axvline(root["delta"], color=GREY, linestyle="--", linewidth=1, label=f"chosen: {root['n_symptoms']} symptoms")
     ax.set(xlabel="Delta", ylabel="Criterion (lower is better)", ylim=(-0.03, 1.05))
-    ax.set_title(label(root["positive"]), fontsize="medium")
-    ax.legend(frameon=False, fontsize="small", loc="upper left", bbox_to_anchor=(1, 1))
+    ax.set_yticks([0, 0.5, 1])
+    ax.locator_params(axis="x", nbins=4)
+    legend_above(ax, 2, fontsize=8, title=label(root["positive"]), alignment="left")
     return ax
 
 
@@ -182,7 +185,8 @@ def symptom_drivers(adata: AnnData, sample: str, key: str = "stam", *, ax: Axes 
     own = drivers[drivers["sample"] == sample].drop_duplicates("node")
     ax, rows = axes(ax, 8, 1.4 + 0.28 * len(own)), np.arange(len(own))
     ax.barh(rows, own["weight"], 0.7, facecolor="none", edgecolor=GREY, linewidth=0.8)
-    ax.barh(rows, own["contribution"], 0.7, color=colour(0))
+    colours = class_colours(adata, key)
+    ax.barh(rows, own["contribution"], 0.7, color=[colours[str(name)] for name in own["positive"]])
     names = own["label"].astype(str)
     names = names if len(roots) == 1 else own["positive"].astype(str) + ": " + names
     ax.set_yticks(rows, [label(name, 54) for name in names], fontsize="small")

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from ..clusters.comparison import ranked_numbers
 from .blocks import Answer
 from .results import Question, Result
 from .words import algorithms, annotated_by, count, joined, percent
@@ -53,6 +52,8 @@ def _how_many(question: Question) -> str:
     comparison, gap, made = (question.first(kind) for kind in ("compare_clusterings", "gap_statistic", "cluster"))
     if comparison is None:
         return _gap_alone(gap) if gap else ""
+    from ..clusters.comparison import ranked_numbers
+
     rows = ranked_numbers(comparison.table(), made.params["method"] if made else None)
     best, method = int(rows.index[0]), algorithms(rows["method"].iloc[0])
     sentence = f"Use {best}: by {method}, that number ranks best in separation, stability and coherence."

@@ -1,9 +1,6 @@
 """What a page is made of. Every string here is plain text: the template escapes it."""
 
-import base64
-import io
 import re
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
@@ -11,12 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from .._base.errors import InputError
 from .words import number
 
 #: The most rows of a table. Beyond that a page grows slow, and nobody reads on.
 MOST_ROWS = 2500
-_DPI, _PIXELS_AN_INCH = 160, 90
 _GO_ID = re.compile(r"GO:\d{7}")
 
 
@@ -40,12 +35,13 @@ class Text:
 @dataclass(frozen=True)
 class Picture:
     kind: ClassVar = "picture"
-    png: str
-    width: int
-    height: int
+    #: A function of ``pl`` with all its arguments but ``ax``.
+    plot: Callable[..., Any]
     caption: str
     #: Computed on the samples that chose the genes.
-    flattering: bool
+    flattering: bool = False
+    #: Not on the page, which shows the same in another way. R's ``plot`` offers it.
+    spare: bool = False
 
 
 @dataclass(frozen=True)
@@ -93,22 +89,6 @@ def term(name: object) -> Cell:
     """Text, linked to its page if it is the id of a GO term."""
     text = str(name)
     return Cell(text, link=f"https://amigo.geneontology.org/amigo/term/{text}" if _GO_ID.fullmatch(text) else "")
-
-
-def picture(plot: Callable[..., Any], caption: str, *arguments: Any, flattering: bool = False, **options: Any) -> Block:
-    """Draw a plot of ``pl``, or say why it cannot be drawn, as when its genes have since been dropped."""
-    from ..pl._style import FittedFigure
-
-    figure, png = FittedFigure(dpi=_DPI, layout="constrained"), io.BytesIO()
-    try:
-        plot(*arguments, ax=figure.add_subplot(), **options)
-    except InputError as error:
-        return Text(f"A figure is absent. {error}", note=True)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(png, format="png", dpi=_DPI, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
-    width, height = (round(inches * _PIXELS_AN_INCH) for inches in figure.get_size_inches())
-    return Picture(base64.b64encode(png.getvalue()).decode(), width, height, caption, flattering)
 
 
 def _column(values: pd.Series, heading: str) -> tuple[str, list[Cell]]:

@@ -1,7 +1,9 @@
 """Put the answers, sections and methods together, and write the page."""
 
+from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
+from typing import ClassVar
 
 import jinja2
 from anndata import AnnData
@@ -11,10 +13,11 @@ from .._base.errors import InputError
 from .._base.files import atomic_path
 from .._base.log import progress
 from .._base.types import FilePath, Record
+from ..pl._drawing import Svg, as_svg
 from . import methods
 from .answer import answers
 from .answer_classes import estimates
-from .blocks import Block, Section, Text, table
+from .blocks import Block, Picture, Section, Text, table
 from .notes import NOTES
 from .results import Question, Result, questions
 from .sections.classes import accuracy
@@ -38,8 +41,27 @@ def _data(adata: AnnData, asked: list[Question], notes: Record) -> Section:
     return Section("The data", blocks)
 
 
-def _runs(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
+@dataclass(frozen=True)
+class Figure:
+    kind: ClassVar = "picture"
+    picture: Picture
+    svg: Svg
+
+
+def _drawn(picture: Picture, name: str) -> Figure | Text:
+    try:
+        return Figure(picture, as_svg(picture.plot, name))
+    except InputError as error:  # as when its genes have since been dropped
+        return Text(f"A figure is absent. {error}", note=True)
+
+
+def _runs(part: Section) -> list[tuple[str, list[Block | Figure]]]:
     """Neighbouring blocks of one kind, so that pictures can stand side by side."""
+    blocks = [
+        _drawn(block, f"{part.title} {at}") if isinstance(block, Picture) else block
+        for at, block in enumerate(part.blocks)
+        if not (isinstance(block, Picture) and block.spare)
+    ]
     return [(kind, list(run)) for kind, run in groupby(blocks, lambda block: block.kind)]
 
 
@@ -66,7 +88,7 @@ def render(adata: AnnData, title: str | None) -> str:
         source=notes.get("source"),
         shape=f"{count(adata.n_obs, 'sample')} × {count(adata.n_vars, 'gene')}",  # noqa: RUF001
         answers=[answer for _, answer in answered],
-        sections=[(part.title, _runs(part.blocks)) for part in sections],
+        sections=[(part.title, _runs(part)) for part in sections],
         version=__version__,
     )
 

@@ -1,7 +1,5 @@
 """The verbs behind R's ``summary``, ``plot`` and ``coef``. The words and figures are the report's."""
 
-import base64
-import io
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +22,7 @@ def describe(folder: Path, result: Path) -> Record:
 
 def draw(folder: Path, result: Path, which: int, x: AnnData | None = None) -> Record:
     """A figure of the result's section, as rows x columns of 0xRRGGBB. Those of expression values need the study."""
-    from matplotlib.image import imread
-
+    from ...pl._drawing import as_pixels, can_draw
     from ...report import sections  # noqa: F401 (they declare the tools)
     from ...report.blocks import Picture
     from ...report.results import Result
@@ -33,12 +30,11 @@ def draw(folder: Path, result: Path, which: int, x: AnnData | None = None) -> Re
     adata = without_values(result) if x is None else x
     key = restore_state(adata, result)[-1]
     blocks = Result(adata, key, get.results(adata)[key]).section().blocks
-    pictures = [block for block in blocks if isinstance(block, Picture)]
+    pictures = [block for block in blocks if isinstance(block, Picture) and can_draw(block.plot)]
     if which not in range(1, len(pictures) + 1):
         more = " Those of expression values need the study, as in plot(result, study)." * (x is None)
         raise InputError(f"which is {which}, and this result has {len(pictures)} figure(s).{more}")
-    picture = pictures[int(which) - 1]
-    colours = (imread(io.BytesIO(base64.b64decode(picture.png)))[..., :3] * 255).round() @ [65536, 256, 1]
+    colours = as_pixels(pictures[int(which) - 1].plot) @ [65536, 256, 1]
     return {"pixels": colours.T.astype(np.int32), "captions": [picture.caption for picture in pictures]}
 
 

@@ -58,7 +58,13 @@ def _signature(p: Record, s: Record) -> str:
 def _arrangement(result: Result) -> list[Block]:
     components = "Principal components of the samples, over the selected genes and over as many random ones."
     return [
-        plot(result, "signature_genes", "The best genes in each sample. Red is above the mean.", flattering=True),
+        plot(
+            result,
+            "signature_genes",
+            "The best genes in each sample. Red is above the mean.",
+            flattering=True,
+            n_genes=20,
+        ),
         plot(result, "pca", components, flattering=True),
     ]
 
@@ -125,7 +131,7 @@ def cross_validation(result: Result) -> Section:
         caption = "The genes chosen most often. Those near 100% do not depend on a few samples."
         genes = with_symbols(result, result.table("selection"))
         if genes["frequency"][:12].min() < 1:
-            blocks.append(plot(result, "selection_frequency", caption, n_genes=12))
+            blocks.append(plot(result, "selection_frequency", caption, spare=True, n_genes=12))
         blocks.append(table(genes, "How often each gene was chosen", {**GENE, "frequency": "Folds, %"}, folded=True))
     return Section("Cross-validation", blocks)
 

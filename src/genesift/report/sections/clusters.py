@@ -3,7 +3,6 @@
 import pandas as pd
 
 from ..._base.types import Record
-from ...clusters.distinct import N_CLOUDS
 from ..answer_clusters import best_of_each, distinct_groups
 from ..blocks import Block, Section, Text, table
 from ..results import LEVEL, Question, Result, section_of
@@ -11,7 +10,12 @@ from ..words import algorithms, count
 from .shared import GENE, TEST, plot, with_symbols
 
 _CLUSTER = {"cluster": "Cluster", "size": "Size"}
-_VALLEYS = f" Valleys between clusters were tested against {N_CLOUDS} Gaussian clouds with the data's covariance."
+
+
+def _valleys() -> str:
+    from ...clusters.distinct import N_CLOUDS
+
+    return f" Valleys between clusters were tested against {N_CLOUDS} Gaussian clouds with the data's covariance."
 
 
 def _members(result: Result, name: str, caption: str, headings: dict[str, str], order: list[str]) -> Block:
@@ -123,7 +127,7 @@ def comparison(result: Result) -> Section:
     lambda p, s: (
         f"Coherence (R²) was tested against {p['n_permutations']} "
         f"{'random sets' if p['null'] == 'random' else 'permuted and reclustered data sets'}."
-        + (_VALLEYS if "distinct" in s else "")
+        + (_valleys() if "distinct" in s else "")
     ),
 )
 def coherence(result: Result) -> Section:

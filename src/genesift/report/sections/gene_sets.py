@@ -20,7 +20,10 @@ def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) ->
     found = found.sort_values("p_value", kind="stable")
     headings = {"cluster": "Cluster"} | headings if everything["cluster"].nunique() > 1 else headings
     headings = headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST, "genes": "Which"}
-    return [plot(result, name, f"The most over-represented {noun}s."), table(found, caption, headings)]
+    return [
+        plot(result, name, f"The most over-represented {noun}s.", spare=result.significant().empty),
+        table(found, caption, headings),
+    ]
 
 
 @section_of(

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from ... import pl
 from ..._base.types import Record
-from ..blocks import Block, Section, Text, picture, table
+from ..blocks import Block, Section, Text, table
 from ..results import Result, section_of
 from ..words import count, joined, percent
 from .shared import (
@@ -61,14 +60,11 @@ def ranking(result: Result) -> Section:
     blocks: list[Block] = [Text(about)]
     if "log_fc" in genes:
         blocks.append(plot(result, "volcano", "Every gene's change and p-value. Those in colour have q ≤ 0.05."))
-    blocks.append(plot(result, "top_genes", "The best genes.", flattering=True))
+    blocks.append(plot(result, "top_genes", "The best genes.", flattering=True, spare=True))
     if len(methods) > 1:
-        blocks.append(plot(result, "overlap", "How far the methods agree."))
-    shown: Record = {"key": result.key, "flattering": True}
+        blocks.append(plot(result, "overlap", "How far the methods agree.", spare=True))
     captions = {"gene_expression": "The best gene in each sample.", "gene_ecdf": "Its distribution in each class."}
-    blocks += [
-        picture(getattr(pl, name), text, result.adata, genes.index[0], **shown) for name, text in captions.items()
-    ]
+    blocks += [plot(result, name, text, spare=True, gene=genes.index[0]) for name, text in captions.items()]
     headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", **by_class(result, "mean", "Mean: {}")}
     headings |= {"log_fc": "Log fold change", "q_value": "q"}
     if "q_value" not in genes:

@@ -29,7 +29,7 @@ def processes(result: Result) -> Section:
     if found.empty:
         none = "No term passed both tests. Single genes may still differ, without a whole process moving with them."
         caption = "The best terms, none of them significant"
-        blocks.append(plot(result, "gene_sets", f"{caption}."))
+        blocks.append(plot(result, "gene_sets", f"{caption}.", spare=True))
         blocks.append(table(result.table().head(20), caption, _HEADINGS, folded=True))
         return Section("Processes", [Text(none, note=True), *blocks])
     is_head, leading = found["folded_under"] == "", {"genes": "Leading genes"}

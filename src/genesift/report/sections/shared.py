@@ -1,5 +1,6 @@
 """Pieces that several sections have."""
 
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pandas as pd
 from ... import pl
 from ..._base.types import Record
 from ...pl._values import symbols
-from ..blocks import Block, Text, picture, table
+from ..blocks import Block, Picture, Text, table
 from ..results import Result
 from ..transfer_words import how_called
 from ..words import joined
@@ -32,9 +33,11 @@ SELECTORS = {
 }
 
 
-def plot(result: Result, name: str, caption: str, **options: Any) -> Block:
-    """The plot of ``pl`` with this name, drawn of the result."""
-    return picture(getattr(pl, name), caption, result.adata, key=result.key, **options)
+def plot(
+    result: Result, name: str, caption: str, *, flattering: bool = False, spare: bool = False, **options: Any
+) -> Block:
+    """The plot of ``pl`` with this name, of the result."""
+    return Picture(partial(getattr(pl, name), result.adata, key=result.key, **options), caption, flattering, spare)
 
 
 def with_symbols(result: Result, genes: pd.DataFrame) -> pd.DataFrame:
@@ -67,20 +70,30 @@ def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
     if not result.has(name):
         return []
     calls = result.table(name)
+    blocks: list[Block] = [Text(how)] if (how := how_called(result.summary)) else []
+    figures = call_figures(result, source, spare=result.kind in ("shrunken_centroids", "stam"))
+    return [*blocks, *figures, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
+
+
+def call_figures(result: Result, source: str, spare: bool = False) -> list[Block]:
+    """The figures that a result's calls allow."""
+    name = "test" if result.has("test") else "calls"
+    calls = result.table(name)
     made = calls[calls["status"] == "ok"] if "status" in calls else calls
     n_known = made["label"].nunique() if "label" in calls else 0
     scored = len(made) > 0 and any(column.startswith("p_") for column in calls.columns)
-    blocks: list[Block] = [Text(how)] if (how := how_called(result.summary)) else []
+    captions = {}
     if n_known:
-        blocks.append(plot(result, "confusion", f"True classes against the calls in {source}."))
-    if n_known > 1 and scored and result.kind not in ("shrunken_centroids", "stam"):
-        blocks.append(plot(result, "roc", f"The ROC curve in {source}. The dotted line is guessing."))
+        captions["confusion"] = f"True classes against the calls in {source}."
+    if n_known > 1 and scored:
+        captions["roc"] = f"The ROC curve in {source}. The diagonal is guessing."
     if result.has("reliability") or result.has(f"{name}_reliability"):
-        caption = f"How often calls in {source} were right, against how sure they were. Below the line is too sure."
-        blocks.append(plot(result, "calibration", caption))
+        captions["calibration"] = (
+            f"How often calls in {source} were right, against how sure they were. Below the line is too sure."
+        )
     if scored:
-        blocks.append(plot(result, "class_probabilities", f"Each sample's class probabilities in {source}."))
-    return [*blocks, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
+        captions["class_probabilities"] = f"Each sample's class probabilities in {source}."
+    return [plot(result, figure, caption, spare=spare) for figure, caption in captions.items()]
 
 
 def unseen_source(result: Result) -> str:

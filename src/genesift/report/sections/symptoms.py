@@ -72,7 +72,7 @@ def symptoms(result: Result) -> Section:
         caption += " Each sample was scored by a model fitted without it, but all samples chose the rows." * (
             not trained
         )
-        blocks.append(plot(result, "symptoms", caption, positive=positive, flattering=trained))
+        blocks.append(plot(result, "symptoms", caption, positive=positive, flattering=trained, n_symptoms=12))
     headings = {"positive": "Class", "label": "Symptom", "supported": "Supported", "term": "Term", "n_genes": "Genes"}
     headings |= {"weight": "Weight, %", "sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
     blocks.append(table(found, count(len(found), "symptom"), headings))
