@@ -69,8 +69,9 @@ check_results <- function(results) {
   results
 }
 
-write_report <- function(x, results, path = "report.html", ...) {
-  request("write_report", x = study(x), path = path, results = check_results(results), options = named(...))
+write_report <- function(x, results, path = "report.html", ..., sample_values = TRUE) {
+  options <- named(..., sample_values = sample_values)
+  request("write_report", x = study(x), path = path, results = check_results(results), options = options)
   invisible(path)
 }
 

@@ -86,7 +86,7 @@ def test_a_failure_while_writing_leaves_earlier_results_whole(
     genesift(FIRST)
     before = contents(Path("out"))
     study(seed=1)
-    monkeypatch.setattr("genesift.report.write_report", lambda *_: trouble())
+    monkeypatch.setattr("genesift.report.write_report", lambda *_, **__: trouble())
     assert cause in refused(f"{RUN} --only rank", code)
     assert contents(Path("out")) == before
     refused(f"run {DATA} --selector ttest --only rank --out new", code)

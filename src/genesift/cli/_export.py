@@ -44,7 +44,9 @@ def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def write_results(adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str]) -> None:
+def write_results(
+    adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str], sample_values: bool
+) -> None:
     """Write ``genes.tsv`` and the chosen kinds of output."""
     io.write_table(genes, folder / "genes.tsv")
     for key, kind in get.results(adata).items():
@@ -62,7 +64,7 @@ def write_results(adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Coll
     if "report" in kinds:
         from ..report import write_report
 
-        write_report(adata, folder / FILES["report"])
+        write_report(adata, folder / FILES["report"], sample_values=sample_values)
 
 
 def is_table(path: Path) -> bool:

@@ -38,6 +38,7 @@ class Job:
         self.files: list[Path] = [options.pop("file")] if "file" in options else list(options.pop("files", ()))
         self.inputs += self.files
         self.write: list[str] = options.pop("write")
+        self.sample_values: bool = options.pop("sample_values")
         self.scheduler: str | None = options.pop("scheduler")
         self.reading: Record = {name: options.pop(name) for name in READ_OPTIONS if name in options}
         self.options = options
@@ -112,7 +113,7 @@ class Job:
         level = logger.level
         with folder.filling({"skipped": adata.uns[NOTES]["skipped"], "results": figures(adata)}) as draft:
             logger.setLevel(logging.WARNING)  # no file is written until all are
-            write_results(adata, gene_table(adata), draft, self.write)
+            write_results(adata, gene_table(adata), draft, self.write, self.sample_values)
             logger.setLevel(level)
             names = sorted(file.name + "/" * file.is_dir() for file in draft.iterdir())
         logger.info("Wrote %s in %s", ", ".join(names), self.out)

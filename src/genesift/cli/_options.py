@@ -141,6 +141,12 @@ def work_options(outputs: Sequence[str] = OUTPUTS) -> Decorator:
         ),
         name_list("--write", "What to write beside genes.tsv.", OUTPUTS, outputs),
         click.option(
+            "--sample-values/--no-sample-values",
+            default=True,
+            show_default=True,
+            help="Whether the report holds the samples' names, calls and values. The other files always do.",
+        ),
+        click.option(
             "--seed", "random_state", type=click.IntRange(0), default=0, show_default=True, help="The random seed."
         ),
         click.option("--jobs", "n_jobs", type=int, help="The number of parallel jobs.  [default: all cores]"),

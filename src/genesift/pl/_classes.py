@@ -43,6 +43,11 @@ def positive_class(adata: AnnData, key: str) -> str | None:
     return reference if reversed_ and not chosen else compared
 
 
+def cluster_colours(adata: AnnData, key: str) -> dict[str, str]:
+    """Each cluster's colour, by its row in a result's table of clusters."""
+    return {str(name): colour(row) for row, name in enumerate(get.table(adata, key, "clusters")["cluster"])}
+
+
 def class_colours(adata: AnnData, key: str) -> dict[str, str]:
     """Each class's colour. Of two, the class of interest is red and the other blue. Pooled classes are grey."""
     own = _names(adata, key)

@@ -126,9 +126,14 @@ def _drawn(plot: Plot, name: str = "") -> Iterator[FittedFigure]:
         figure.set_layout_engine("none")
         ax = plot(ax=figure.add_subplot())
         left, right = (min(points, 0.6 * figure.bbox.width) for points in _margins(ax))
-        figure.set_size_inches(*(figure.bbox.size + 2 * _BORDER) / _POINTS_AN_INCH)
-        corners = [[_BORDER + left, _BORDER + 32], figure.bbox.size - _BORDER - [right, 14]] / figure.bbox.size
-        figure.subplots_adjust(*corners.ravel())
+        width, height = np.add(figure.bbox.size, 2 * _BORDER)
+        figure.set_size_inches(width / _POINTS_AN_INCH, height / _POINTS_AN_INCH)
+        figure.subplots_adjust(
+            (_BORDER + left) / width,
+            (_BORDER + 32) / height,
+            1 - (_BORDER + right) / width,
+            1 - (_BORDER + 14) / height,
+        )
         yield figure
 
 

@@ -7,10 +7,11 @@ from .._base.types import FilePath
 __all__ = ["write_report"]
 
 
-def write_report(adata: AnnData, path: FilePath, *, title: str | None = None) -> None:
+def write_report(adata: AnnData, path: FilePath, *, title: str | None = None, sample_values: bool = True) -> None:
     """Write every result that ``gs.tl`` stored, under any key, as one HTML file that needs no network.
 
     It opens with the answer in plain words, or with the lack of signal, and ends with a methods paragraph.
+    Any gene or sample can be looked up in it, and its tables and figures downloaded.
     The file appears only once it is whole.
 
     Parameters
@@ -19,6 +20,8 @@ def write_report(adata: AnnData, path: FilePath, *, title: str | None = None) ->
         Ends in ``.html``.
     title
         By default, the classes or clusters studied.
+    sample_values
+        Whether the page holds the samples' names, calls and expression values. Without them it shows only groups.
 
     Examples
     --------
@@ -30,4 +33,4 @@ def write_report(adata: AnnData, path: FilePath, *, title: str | None = None) ->
     """
     from .page import write_page
 
-    write_page(adata, path, title)
+    write_page(adata, path, title, sample_values)

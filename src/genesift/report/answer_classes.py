@@ -31,7 +31,8 @@ class Estimate:
         return bool(self.figures["above_chance"])
 
 
-def _estimate(result: Result) -> Estimate | None:
+def estimate_of(result: Result) -> Estimate | None:
+    """None unless the result has a classifier's accuracy."""
     summary = unseen_figures(result)
     if summary.get("chance", 1) == 1:  # no figures, or samples of one class, on which nothing can be judged
         return None
@@ -46,7 +47,7 @@ def _estimate(result: Result) -> Estimate | None:
 
 def estimates(question: Question) -> list[Estimate]:
     """The one that decides comes first: the signature's on a test set, else in cross-validation."""
-    return [estimate for result in question.results if result.part.model and (estimate := _estimate(result))]
+    return [estimate for result in question.results if result.part.model and (estimate := estimate_of(result))]
 
 
 def _significant_genes(ranking: Result) -> tuple[str, int] | None:
@@ -139,7 +140,7 @@ def design_words(question: Question) -> str:
     """What was allowed for, decided for the user, or left out."""
     summaries = [result.summary for result in question.results]
     noted = {name: value for summary in summaries for name, value in summary.items()}
-    sentences = []
+    sentences, may_name = [], question.results[0].sample_values
     if "groups" in noted:
         how = ", which looks like the subject," * bool(noted.get("groups_found"))
         sentences.append(f"Samples that share their {noted['groups']}{how} count once, and stay in one fold.")
@@ -148,13 +149,14 @@ def design_words(question: Question) -> str:
     if allowed := [*filter(None, [noted.get("batch")]), *np.atleast_1d(noted.get("covariates", []))]:
         sentences.append(f"The analysis allows for {joined(allowed)}.")
     if len(left_out := np.atleast_1d(noted.get("left_out", []))):
-        sentences.append(f"Left out, as their class is too small: {joined(left_out)}.")
+        which = joined(left_out) if may_name else count(len(left_out), "sample")
+        sentences.append(f"Left out, as their class is too small: {which}.")
     for audit in question.all("audit")[:1]:
         table = audit.table()
         if len(columns := table.loc[table["finding"] == "confounded", "column"]):
             sentences.append(f"The outcome goes with {joined(columns, 4)}: see the checks.")
         if len(far := table.loc[table["finding"] == "outlier", "samples"]):
-            sentences.append(f"Unlike the other samples: {joined(far, 4)}.")
+            sentences.append(f"Unlike the other samples: {joined(far, 4) if may_name else count(len(far), 'sample')}.")
     return " ".join(sentences)
 
 

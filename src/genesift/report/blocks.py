@@ -1,18 +1,17 @@
 """What a page is made of. Every string here is plain text: the template escapes it."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-import numpy as np
 import pandas as pd
 
-from .words import number
+#: Stored columns, each with its heading. One that ends in ", %" shows percentages.
+Headings = Mapping[str, str]
 
-#: The most rows of a table. Beyond that a page grows slow, and nobody reads on.
-MOST_ROWS = 2500
-_GO_ID = re.compile(r"GO:\d{7}")
+#: The parts of the view of a gene, and of a sample, in their order.
+GENE_PARTS = ("Its effect", "Models", "Clusters", "Processes and motifs")
+SAMPLE_PARTS = ("Checks", "Calls", "Clusters", "Genes for and against", "Symptoms for and against")
 
 
 @dataclass(frozen=True)
@@ -34,33 +33,60 @@ class Text:
 
 @dataclass(frozen=True)
 class Picture:
-    kind: ClassVar = "picture"
     #: A function of ``pl`` with all its arguments but ``ax``.
     plot: Callable[..., Any]
+    #: The name of its file, without the ending.
+    name: str
     caption: str
     #: Computed on the samples that chose the genes.
     flattering: bool = False
     #: Not on the page, which shows the same in another way. R's ``plot`` offers it.
     spare: bool = False
+    #: It shows single samples.
+    personal: bool = True
 
 
 @dataclass(frozen=True)
-class Cell:
-    text: str
-    #: What a number is sorted by.
-    value: str = ""
-    link: str = ""
+class Lookup:
+    """What the view of one gene or sample shows of a table: the rows that name it."""
+
+    of: Literal["gene", "sample"]
+    #: One of ``GENE_PARTS`` or ``SAMPLE_PARTS``.
+    part: str
+    title: str
+    #: Shown once, from the first of those rows; and for each of them.
+    facts: Headings = field(default_factory=dict)
+    rows: Headings = field(default_factory=dict)
+    note: str = ""
+    #: A column of lists to look in, in place of the column ``gene`` or ``sample``.
+    among: str = ""
+    #: Whether to say so when no row names it.
+    if_absent: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    kind: ClassVar = "table"
+    """Some columns of a frame are shown, and all can be downloaded."""
+
+    frame: pd.DataFrame
+    #: The name of its file, without the ending.
+    name: str
     caption: str
-    #: Each column's heading, and its style: "number", "short", "long", or "list" for gene lists, which open on a click.
-    columns: list[tuple[str, str]]
-    rows: list[tuple[Cell, ...]]
-    n_rows: int
-    folded: bool
+    #: Those that the frame lacks are skipped.
+    headings: Headings
+    #: The columns that a narrow screen keeps; by default all.
+    brief: Collection[str] = ()
+    #: Columns that appear only on request.
+    extra: Headings = field(default_factory=dict)
+    folded: bool = False
+    lookup: Lookup | None = None
+    #: Of the classes or clusters that its cells name.
+    colours: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def personal(self) -> bool:
+        """Whether it names samples."""
+        return bool({"sample", "samples"} & {self.frame.index.name, *self.frame.columns})
 
 
 @dataclass(frozen=True)
@@ -69,48 +95,33 @@ class Card:
 
     kind: ClassVar = "card"
     title: str
-    term: Cell
+    term: str
     figures: dict[str, str]
     genes: list[str]
     facts: dict[str, str]
     anchor: str
 
 
-Block = Text | Picture | Table | Card
+@dataclass(frozen=True)
+class Fold:
+    """Detail that opens on a click."""
+
+    title: str
+    blocks: list["Block"]
 
 
-@dataclass
+Block = Text | Picture | Table | Card | Fold
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[Block]
+    #: A "lead" comes before the others. A "detail" comes last, and is folded in a long report.
+    place: Literal["lead", "body", "detail"] = "body"
 
 
-def term(name: object) -> Cell:
-    """Text, linked to its page if it is the id of a GO term."""
-    text = str(name)
-    return Cell(text, link=f"https://amigo.geneontology.org/amigo/term/{text}" if _GO_ID.fullmatch(text) else "")
-
-
-def _column(values: pd.Series, heading: str) -> tuple[str, list[Cell]]:
-    if values.dtype.kind in "iuf" and not isinstance(values.dtype, pd.CategoricalDtype):
-        numbers = values.to_numpy(dtype=float, na_value=np.nan)
-        whole = bool((numbers == numbers.round())[np.isfinite(numbers)].all())
-        show = (lambda x: f"{100 * x:.1f}") if heading.endswith(", %") else "{:,.0f}".format if whole else number
-        return "number", [Cell("") if np.isnan(x) else Cell(show(x), f"{x:.8g}") for x in numbers.tolist()]
-    words = values.map({True: "yes", False: "no"}) if values.dtype.kind == "b" else values
-    cells = [Cell("") if pd.isna(value) else term(value) for value in words.tolist()]
-    longest = max((len(cell.text) for cell in cells), default=0)
-    return "short" if longest <= 28 else "list" if values.name == "genes" else "long", cells
-
-
-def table(
-    frame: pd.DataFrame, caption: str, headings: Mapping[str, str], *, folded: bool = False, n_rows: int = 0
-) -> Table:
-    """The columns named in ``headings`` that the frame, or its index, has. A heading in ", %" shows percentages."""
-    shown = frame.head(MOST_ROWS)
-    shown = shown if shown.index.name in (None, *shown.columns) else shown.reset_index()
-    present = {name: heading for name, heading in headings.items() if name in shown}
-    columns = [(heading, *_column(shown[name], heading)) for name, heading in present.items()]
-    columns = [column for column in columns if any(cell.text for cell in column[2])]
-    rows = list(zip(*(cells for *_, cells in columns), strict=True))
-    return Table(caption, [(heading, style) for heading, style, _ in columns], rows, n_rows or len(frame), folded)
+def pictures_in(blocks: list[Block]) -> list[Picture]:
+    """All the pictures, the folded ones too."""
+    nested = (pictures_in(block.blocks) if isinstance(block, Fold) else [block] for block in blocks)
+    return [block for inner in nested for block in inner if isinstance(block, Picture)]

@@ -1,7 +1,7 @@
 """The stored results, gathered by the question that they answer."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -53,6 +53,8 @@ class Result:
     adata: AnnData
     key: str
     kind: str
+    #: Whether its words and tables may name samples.
+    sample_values: bool = True
 
     @cached_property
     def summary(self) -> Record:
@@ -66,10 +68,31 @@ class Result:
     def part(self) -> Part:
         return PARTS.get(self.kind + SCORED * ("outcome" in self.summary), PARTS[self.kind])
 
+    @cached_property
+    def positive(self) -> str | None:
+        """Of two classes, the one of interest."""
+        from ..pl._classes import positive_class
+
+        return positive_class(self.adata, self.key)
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        """Of its classes, or its clusters."""
+        from ..pl._classes import class_colours, cluster_colours
+
+        return (cluster_colours if self.has("clusters") else class_colours)(self.adata, self.key)
+
+    def titled(self, title: str) -> str:
+        """A title, with the key if that is the user's own."""
+        return title if self.key == self.kind else f"{title} ({self.key})"
+
+    def file(self, name: str) -> str:
+        """The name of a download, as in the folder of tables that a command writes."""
+        return f"{self.key}.{name}"
+
     def section(self) -> Section:
-        """Its title also has the key, if that is the user's own."""
         built = self.part.build(self)
-        return built if self.key == self.kind else Section(f"{built.title} ({self.key})", built.blocks)
+        return replace(built, title=self.titled(built.title))
 
     def has(self, name: str) -> bool:
         return name in get.table_names(self.adata, self.key)
@@ -127,9 +150,9 @@ def _subject(result: Result, by_key: dict[str, Result]) -> tuple[str, str]:
     return "clusters", column
 
 
-def questions(adata: AnnData) -> list[Question]:
+def questions(adata: AnnData, sample_values: bool = True) -> list[Question]:
     """All results, in an order that does not depend on that of ``uns``."""
-    stored = [Result(adata, key, kind) for key, kind in get.results(adata).items() if kind in PARTS]
+    stored = [Result(adata, key, kind, sample_values) for key, kind in get.results(adata).items() if kind in PARTS]
     stored.sort(key=lambda result: (list(PARTS).index(result.kind), result.key != result.kind, result.key))
     by_key, grouped = {result.key: result for result in stored}, dict[tuple[str, str], list[Result]]()
     for result in stored:

@@ -18,6 +18,7 @@ from ..study import Classes, Outcome
 from ..study.columns import Continuous, Groupby, Survival, columns_of, outcome_params
 from ..study.numbers import Numbers
 from ..study.survival import Times
+from ._gene_drivers import new_drivers
 from ._inputs import column
 from ._subjects import new_study, with_subjects
 from ._symptoms import driver_table, node_table, stored_nodes
@@ -89,6 +90,7 @@ def predict(
     ``depends_on_other_samples``, ``coverage`` and ``n_without_call``. With ``groupby`` the calls gain ``label``, there
     are tables ``confusion`` and ``reliability``, and the summary has the accuracy of the calls that were made.
     A signature of survival gives ``risk``, and one of a number ``predicted``; other data is standardised as a cohort.
+    A linear signature or shrunken centroids add ``gene_drivers``, as :func:`fit_signature` does.
     A ``StAM`` adds ``probabilities`` (samples x nodes), ``drivers`` (the symptoms behind each call), and
     its ``symptoms``, ``nodes`` and ``roots``.
 
@@ -115,7 +117,7 @@ def predict(
     unseen = on_test(model, study, align=align)
     calls, summary = unseen.by_sample, {"n_samples": adata.n_obs} | unseen.figures
     said = calls.drop(columns=list(trained.own_columns))
-    tables = {"calls": said if groupby is None else calls} | unseen.tables
+    tables = {"calls": said if groupby is None else calls} | unseen.tables | new_drivers(model, study, unseen.arrival)
     if isinstance(trained, Classes):
         summary |= {
             "classes": trained.classes.tolist(),

@@ -8,7 +8,7 @@ import pandas as pd
 from anndata import AnnData
 from sklearn.base import BaseEstimator
 
-from .._base.types import Column
+from .._base.types import Column, Floats
 from ..classify.scores import RegressionSignature, SurvivalSignature
 from ..classify.signature import SignatureClassifier
 from ..evaluation import final_step, fit_model, on_test, selected_genes
@@ -16,6 +16,7 @@ from ..get._results import Result
 from ..selection import GeneSelector
 from ..study.columns import Continuous, Groupby, Survival, check_classes
 from ._error_curve import default_sizes, error_by_size, staged_calls, with_curve
+from ._gene_drivers import new_drivers, training_drivers
 from ._inputs import Names, design_params, study_of
 from ._preprocess import Preprocess, described, with_steps
 from ._subjects import independent_study
@@ -32,6 +33,15 @@ def signature_for(groupby: Groupby, **settings: Any) -> BaseEstimator:
     for name in changed.keys() - {*vars(model), "random_state"}:
         check_classes(groupby, f"{name}={changed[name]!r}")
     return model.set_params(**{name: value for name, value in changed.items() if name in vars(model)})
+
+
+def _weights(rows: Floats, classes: list[object]) -> dict[str, Floats]:
+    """The columns of weights. A rule for two classes has one row, towards the second."""
+    if len(rows) > 1:
+        return {f"weight_{name}": row for name, row in zip(classes, rows, strict=True)}
+    return {"weight": rows[0]} | {
+        f"weight_{name}": sign * rows[0] for name, sign in zip(classes, (-1, 1), strict=False)
+    }
 
 
 @tool("the signature", "Fitting the signature", "outcome", model_file="signature.genesift")
@@ -64,8 +74,11 @@ def fit_signature(
     Writes the model (``gs.get.model``), the boolean ``var[key_added]``, and these tables:
 
     ``genes``
-        The signature: ``rank``, and for a linear rule ``weight`` (two classes: towards the second) or
-        ``weight_<class>``, in log odds per standard deviation.
+        The signature: ``rank``, and for a linear rule each class's ``weight_<class>``, in log odds per standard
+        deviation: positive for a gene that speaks for that class. Of two classes, ``weight`` is the second's.
+    ``gene_drivers``, ``test_gene_drivers``
+        For a linear rule and up to 10,000 samples: the five genes that speak most for each sample's call, and the five
+        most against it. ``contribution`` is the gene's ``z`` times its weight for ``predicted`` against ``runner_up``.
     ``test``, ``test_confusion``, ``error_curve``
         With a test set: its calls, their confusion table, and its errors against the number of genes. The summary
         then has ``test_n_errors``, ``test_accuracy``, ``test_balanced_accuracy`` and ``test_auc``, with intervals.
@@ -90,15 +103,15 @@ def fit_signature(
     names = selected_genes(model, adata.var_names.to_numpy(dtype=object))
     genes = pd.DataFrame({"rank": np.arange(1, fitted.n_genes_ + 1)}, index=pd.Index(names, name="gene"))
     if classifier != "svm_rbf":
-        genes[["weight"] if len(labels) <= 2 else [f"weight_{name}" for name in labels]] = np.atleast_2d(
-            fitted.weights_
-        ).T
-    tables, summary = {"genes": genes}, summary | {"n_genes": fitted.n_genes_, "C": getattr(fitted, "C_", None)}
+        genes = genes.assign(**_weights(np.atleast_2d(fitted.weights_), labels))
+    tables = {"genes": genes} | training_drivers(model, study)
+    summary |= {"n_genes": fitted.n_genes_, "C": getattr(fitted, "C_", None)}
     if (new := independent_study(test, adata, study, model, params | {"groupby": groupby})) is not None:
         unseen = on_test(model, new, staged_calls if sizes else None)
         n_known = unseen.figures.get("n_unseen", 0)
         figures = unseen.figures | {"n_samples": n_known, "n_unlabelled": len(new) - len(new.outcome.known)}
-        tables |= {"test": unseen.by_sample} | {f"test_{name}": table for name, table in unseen.tables.items()}
+        judged = unseen.tables | new_drivers(model, new, unseen.arrival)
+        tables |= {"test": unseen.by_sample} | {f"test_{name}": table for name, table in judged.items()}
         summary |= {f"test_{name}": value for name, value in figures.items()}
         if sizes and (curve := error_by_size(unseen, "test")):
             tables["error_curve"] = pd.DataFrame({"n_genes": sizes} | curve)

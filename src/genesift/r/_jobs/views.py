@@ -24,13 +24,13 @@ def draw(folder: Path, result: Path, which: int, x: AnnData | None = None) -> Re
     """A figure of the result's section, as rows x columns of 0xRRGGBB. Those of expression values need the study."""
     from ...pl._drawing import as_pixels, can_draw
     from ...report import sections  # noqa: F401 (they declare the tools)
-    from ...report.blocks import Picture
+    from ...report.blocks import pictures_in
     from ...report.results import Result
 
     adata = without_values(result) if x is None else x
     key = restore_state(adata, result)[-1]
     blocks = Result(adata, key, get.results(adata)[key]).section().blocks
-    pictures = [block for block in blocks if isinstance(block, Picture) and can_draw(block.plot)]
+    pictures = [picture for picture in pictures_in(blocks) if can_draw(picture.plot)]
     if which not in range(1, len(pictures) + 1):
         more = " Those of expression values need the study, as in plot(result, study)." * (x is None)
         raise InputError(f"which is {which}, and this result has {len(pictures)} figure(s).{more}")

@@ -1,48 +1,14 @@
-"""Sections on classifiers and their accuracy."""
-
-import pandas as pd
+"""Sections on classifiers and the genes that they use."""
 
 from ..._base.types import Record
-from ..answer_classes import Estimate
-from ..blocks import Block, Section, Text, table
+from ..blocks import Block, Fold, Lookup, Section, Table, Text
 from ..results import Result, section_of
-from ..transfer_words import added_words
-from ..words import count, interval, percent
-from .shared import (
-    GENE,
-    by_class,
-    judged,
-    plot,
-    selectors,
-    unseen_calls,
-    unseen_source,
-    with_symbols,
-)
+from ..words import count
+from .calls import gene_drivers, unseen_calls
+from .shared import GENE, by_class, judged, plot, selectors, unseen_source, with_symbols
 
 _CURVE = "Error on unseen samples against the number of genes. The lowest point flatters: it is the best of many."
 _CLASSIFIERS = {"plr": "L2-penalised logistic regression", "svm": "a linear SVM", "svm_rbf": "a radial-kernel SVM"}
-
-
-def accuracy(found: list[Estimate]) -> Section:
-    """Every model's accuracy, side by side."""
-    rows = []
-    for estimate in found:
-        model = estimate.model.removeprefix("the ")
-        row = {"Model": model[0].upper() + model[1:], "Judged in": estimate.source}
-        for name, heading in (("balanced_accuracy", "Balanced accuracy"), ("accuracy", "Accuracy"), ("auc", "AUC")):
-            if (value := estimate.figures.get(name)) is not None:
-                shown = f"{value:.2f}" if name == "auc" else percent(value)
-                row[heading] = f"{shown} ({interval(estimate.figures, name)})"
-        rows.append(row)
-    frame = pd.DataFrame(rows)
-    about = (
-        "Each figure comes from samples that played no part in choosing the genes or fitting the model. Balanced "
-        "accuracy is the mean of the classes' own accuracies. The AUC is the chance that a sample of a class scores "
-        "higher than one of the others: 0.5 is guessing."
-    )
-    return Section(
-        "Accuracy", [Text(about), table(frame, "Accuracy, with 95% intervals", {c: c for c in frame.columns})]
-    )
 
 
 def _signature(p: Record, s: Record) -> str:
@@ -69,19 +35,31 @@ def _arrangement(result: Result) -> list[Block]:
     ]
 
 
+def signature_table(result: Result, weights: dict[str, str]) -> Table:
+    """The genes of a signature, with the headings of their weights."""
+    genes = with_symbols(result, result.table())
+    for name in weights.keys() - set(genes) if "weight" in genes else ():  # stored with only the second class's
+        genes[name] = genes["weight"] * (1 if name == f"weight_{result.summary['classes'][1]}" else -1)
+    lookup = Lookup("gene", "Models", result.titled("The signature"), {"rank": "Rank"} | weights, if_absent=True)
+    headings = {"rank": "Rank", **GENE} | weights
+    return Table(genes, result.file("genes"), "The genes of the signature", headings, lookup=lookup)
+
+
 @section_of("fit_signature", "classes", _signature, model="the signature")
 def signature(result: Result) -> Section:
-    summary, genes = result.summary, with_symbols(result, result.table())
+    summary, positive = result.summary, result.positive
     about = f"The final model was fitted to all {summary['n_samples']:,} labelled samples, and uses "
     about += f"{count(summary['n_genes'], 'gene')}."
-    if "weight" in genes:
-        about += f" A positive weight speaks for {summary['classes'][1]}, in log odds per standard deviation."
-    headings = {"rank": "Rank", **GENE, "weight": "Weight", **by_class(result, "weight", "Weight: {}")}
-    blocks = [Text(about), table(genes, "The genes of the signature", headings), *_arrangement(result)]
-    blocks += unseen_calls(result, "test", "the test set")
-    if result.has("error_curve"):
-        blocks.append(plot(result, "error_curve", _CURVE))
-    return Section("The signature", blocks)
+    if result.params["classifier"] != "svm_rbf":
+        about += f" A positive weight speaks for {positive or 'that class'}, in log odds per standard deviation."
+    weights = (
+        {f"weight_{positive}": f"Weight for {positive}"} if positive else by_class(result, "weight", "Weight for {}")
+    )
+    heat_map, components = _arrangement(result)
+    blocks: list[Block] = [Text(about), heat_map, signature_table(result, weights)]
+    more: list[Block] = [plot(result, "error_curve", _CURVE)] if result.has("error_curve") else []
+    blocks += [*unseen_calls(result, "the test set"), Fold("More figures of the signature", [components, *more])]
+    return Section("The signature", blocks + gene_drivers(result))
 
 
 def validation(p: Record, s: Record) -> str:
@@ -94,28 +72,6 @@ def validation(p: Record, s: Record) -> str:
     )
 
 
-def _cohorts(result: Result) -> list[Block]:
-    if not result.has("cohorts"):
-        return []
-    about = (
-        f"Each {result.params['batch']} was also left out whole, and called as another laboratory's data by a model "
-        "of the others. That is the better guide to how the model will do elsewhere."
-    )
-    headings = {"cohort": "Left out", "n_samples": "Samples", "balanced_accuracy": "Balanced accuracy, %"}
-    headings |= {"auc": "AUC", "alignment": "Alignment", "n_without_call": "Without a call"}
-    cohorts = result.table("cohorts")
-    headings |= {"skipped": "Why it was skipped"} if (cohorts["skipped"] != "").any() else {}
-    return [Text(about), table(cohorts, "Accuracy in each cohort when it is left out", headings)]
-
-
-def _added(result: Result) -> list[Block]:
-    if not result.has("added_value"):
-        return []
-    headings = {"predictors": "Predictors", "balanced_accuracy": "Balanced accuracy, %", "auc": "AUC"}
-    caption = "The covariates alone, the genes alone and both, on the same folds"
-    return [Text(added_words(result)), table(result.table("added_value"), caption, headings | {"brier": "Brier score"})]
-
-
 @section_of("cross_validate", "classes", validation, model="the signature")
 def cross_validation(result: Result) -> Section:
     summary, groups = result.summary, result.params.get("groups")
@@ -124,7 +80,7 @@ def cross_validation(result: Result) -> Section:
         "was called by a model built, from the choice of genes onwards, on the other folds alone."
     )
     about += f" Samples that share their {groups} stayed in one fold." if groups else ""
-    blocks = [Text(about), *unseen_calls(result, "calls", "cross-validation"), *_cohorts(result), *_added(result)]
+    blocks = [Text(about), *unseen_calls(result, "cross-validation")]
     if result.has("error_curve"):
         blocks.append(plot(result, "error_curve", _CURVE))
     if result.has("selection"):
@@ -132,8 +88,12 @@ def cross_validation(result: Result) -> Section:
         genes = with_symbols(result, result.table("selection"))
         if genes["frequency"][:12].min() < 1:
             blocks.append(plot(result, "selection_frequency", caption, spare=True, n_genes=12))
-        blocks.append(table(genes, "How often each gene was chosen", {**GENE, "frequency": "Folds, %"}, folded=True))
-    return Section("Cross-validation", blocks)
+        often = {"frequency": "Folds that chose it, %"}
+        lookup = Lookup("gene", "Models", result.titled("The signatures of cross-validation"), often, if_absent=True)
+        blocks.append(
+            Table(genes, result.file("selection"), "How often each gene was chosen", GENE | often, lookup=lookup)
+        )
+    return Section("Cross-validation", blocks, "detail")
 
 
 @section_of("error_curve", "classes", lambda p, s: "Errors on unseen samples were counted for each number of genes.")
@@ -141,7 +101,7 @@ def error_curve(result: Result) -> Section:
     headings = {"n_genes": "Genes"}
     for prefix, source in (("cv", "Cross-validation"), ("test", "Test set")):
         headings |= {f"{prefix}_errors": f"{source}: errors", f"{prefix}_balanced_error": "Balanced error, %"}
-    errors = table(result.table(), "Errors for each number of genes", headings, folded=True)
+    errors = Table(result.table(), result.file("error_curve"), "Errors for each number of genes", headings, folded=True)
     return Section("Errors and the number of genes", [plot(result, "error_curve", _CURVE), errors])
 
 
@@ -161,12 +121,14 @@ def centroids(result: Result) -> Section:
         f"been shrunk away. At the threshold {summary['threshold']:.3g}, {summary['n_genes']:,} of the genes remain."
     )
     tuning = "Error against shrinkage in the folds that chose the threshold, so its lowest point flatters."
-    blocks = [Text(about), plot(result, "centroid_cv", tuning)]
+    blocks: list[Block] = [Text(about), plot(result, "centroid_cv", tuning)]
     if summary["n_genes"]:
         caption = "How the strongest genes set each class apart."
         blocks.append(plot(result, "centroids", caption, n_genes=15, flattering=True))
-        headings = {**GENE, **by_class(result, "score", "Score: {}"), "selection_frequency": "Kept in folds, %"}
-        blocks.append(table(with_symbols(result, result.table()), "The genes that remain", headings))
+        scores = by_class(result, "score", "Score for {}") | {"selection_frequency": "Kept in folds, %"}
+        lookup = Lookup("gene", "Models", result.titled("The shrunken centroids"), scores, if_absent=True)
+        genes = with_symbols(result, result.table())
+        blocks.append(Table(genes, result.file("genes"), "The genes that remain", GENE | scores, lookup=lookup))
     if result.has("fdr"):
         blocks.append(plot(result, "centroid_fdr", "The false discovery rate of the gene list, from permuted labels."))
-    return Section("Shrunken centroids", blocks + unseen_calls(result, "calls", unseen_source(result)))
+    return Section("Shrunken centroids", blocks + unseen_calls(result, unseen_source(result)), "detail")

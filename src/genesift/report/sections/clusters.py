@@ -4,7 +4,7 @@ import pandas as pd
 
 from ..._base.types import Record
 from ..answer_clusters import best_of_each, distinct_groups
-from ..blocks import Block, Section, Text, table
+from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import LEVEL, Question, Result, section_of
 from ..words import algorithms, count
 from .shared import GENE, TEST, plot, with_symbols
@@ -18,11 +18,27 @@ def _valleys() -> str:
     return f" Valleys between clusters were tested against {N_CLOUDS} Gaussian clouds with the data's covariance."
 
 
-def _members(result: Result, name: str, caption: str, headings: dict[str, str], order: list[str]) -> Block:
-    """A table of genes or samples."""
-    members = result.table(name).sort_values(order, ascending=[by == "cluster" for by in order], kind="stable")
-    members = with_symbols(result, members) if result.summary["axis"] == "genes" else members
-    return table(members, caption, {**GENE, "sample": "Sample", "cluster": "Cluster"} | headings, folded=True)
+def _members(result: Result, name: str, caption: str, title: str, headings: dict[str, str], order: str) -> Block:
+    """A table of genes or samples. ``title`` heads a member's own row in its view."""
+    members = result.table(name).sort_values(order, ascending=order == "cluster", kind="stable")
+    of_genes, facts = result.summary["axis"] == "genes", {"cluster": "Cluster"} | headings
+    return Table(
+        with_symbols(result, members) if of_genes else members.rename_axis("sample"),
+        result.file(name),
+        caption,
+        {**GENE, "sample": "Sample"} | facts,
+        ["gene", "sample", *list(facts)[:2]],
+        folded=result.kind != "cluster",
+        lookup=Lookup("gene" if of_genes else "sample", "Clusters", result.titled(title), facts),
+        colours=result.colours,
+    )
+
+
+def _of_clusters(result: Result, caption: str, headings: dict[str, str], brief: list[str]) -> Block:
+    table = result.table("clusters")
+    return Table(
+        table, result.file("clusters"), caption, _CLUSTER | headings, [*_CLUSTER, *brief], colours=result.colours
+    )
 
 
 def overview(question: Question) -> list[Section]:
@@ -42,9 +58,14 @@ def overview(question: Question) -> list[Section]:
             columns[heading] = best_of_each(result, name)
     if "Size" not in columns or len(columns) < 3:
         return []
-    frame = pd.DataFrame(columns, columns["Size"].index).rename_axis("Cluster")
+    frame = pd.DataFrame(columns, columns["Size"].index).rename_axis("cluster")
     caption = f"Each cluster, with what is enriched in it at q ≤ {LEVEL}"
-    return [Section("At a glance", [table(frame, caption, {name: name for name in ["Cluster", *columns]})])]
+    headings, brief = (
+        {"cluster": "Cluster"} | {name: name for name in columns},
+        ["cluster", "Size", "Stability, %", "Best term"],
+    )
+    colours = question.all("cluster_stability", "cluster_coherence")[0].colours
+    return [Section("At a glance", [Table(frame, "clusters", caption, headings, brief, colours=colours)], "lead")]
 
 
 def _clustering(p: Record, s: Record) -> str:
@@ -61,7 +82,7 @@ def profiles(result: Result) -> Section:
     about += f"{algorithms(result.params['method'])}. An algorithm returns clusters from any data, noise included."
     about += f" {summary['n_unusable']:,} {axis} had no values to compare." if summary["n_unusable"] else ""
     about += f" They were clustered in a reduced form: {summary['reduction']}." if summary["reduction"] else ""
-    members = _members(result, axis, f"The {axis} of each cluster", {}, ["cluster"])
+    members = _members(result, axis, f"The {axis} of each cluster", "The clustering", {}, "cluster")
     return Section("The clusters", [Text(about), plot(result, "cluster_profiles", "Each cluster's profile."), members])
 
 
@@ -81,6 +102,7 @@ def gap(result: Result) -> Section:
     return Section(
         "Number of clusters",
         [Text(about), plot(result, "gap_statistic", "The gap, and the number that it alone would choose.")],
+        "detail",
     )
 
 
@@ -95,7 +117,7 @@ def merit(result: Result) -> Section:
         "lie from their cluster's mean. Smaller is better; where a curve levels off, more clusters add little."
     )
     return Section(
-        "Figure of merit", [Text(about), plot(result, "figure_of_merit", "Each algorithm's figure of merit.")]
+        "Figure of merit", [Text(about), plot(result, "figure_of_merit", "Each algorithm's figure of merit.")], "detail"
     )
 
 
@@ -116,9 +138,16 @@ def comparison(result: Result) -> Section:
     headings |= {"coherence_gap": "Coherence gap", "gap": "Gap", "adjusted_fom": "Adjusted FOM"}
     headings |= {"connectivity": "Connectivity", "dunn": "Dunn", "apn": "APN", "bhi": "BHI", "bsi": "BSI"}
     headings |= {"reference_adjusted_rand": "Agreement with reference"}
-    everything = table(result.table().sort_values("rank"), "All the divisions", headings, folded=True)
+    everything = Table(
+        result.table().sort_values("rank"),
+        result.file("comparison"),
+        "All the divisions",
+        headings,
+        ["rank", "method", "n_clusters", "silhouette"],
+        folded=True,
+    )
     best = plot(result, "compare_clusterings", "The best divisions. Darker is better.", n_rows=12)
-    return Section("Algorithms compared", [Text(about), best, everything])
+    return Section("Algorithms compared", [Text(about), best, everything], "detail")
 
 
 @section_of(
@@ -137,8 +166,11 @@ def coherence(result: Result) -> Section:
         f"{null}, it is significant at q ≤ {LEVEL} in {result.summary['n_significant']} of "
         f"{count(len(result.table()), 'cluster')}."
     )
-    headings = {**_CLUSTER, "r_squared": "R²", "null_r_squared": "R² of the null", "gap": "Gap", **TEST}
-    blocks = [Text(about), plot(result, "cluster_coherence", "Each cluster's coherence beside that of the null.")]
+    headings = {"r_squared": "R²", "null_r_squared": "R² of the null", "gap": "Gap", **TEST}
+    blocks: list[Block] = [
+        Text(about),
+        plot(result, "cluster_coherence", "Each cluster's coherence beside that of the null."),
+    ]
     if groups := distinct_groups(result):
         groups += " Groups are distinct if the density between them falls by half, and by more than in one Gaussian "
         groups += f"cloud (p = {result.summary['distinct_p_value']:.2g}). A slice of a continuum can be tight too."
@@ -146,7 +178,9 @@ def coherence(result: Result) -> Section:
         headings["group"] = "Distinct group"
     if result.summary["stand_in"]:
         blocks.append(plot(result, "cluster_profiles", "Each cluster's profile."))
-    return Section("Coherence", [*blocks, table(result.table(), "Coherence of each cluster", headings)])
+    return Section(
+        "Coherence", [*blocks, _of_clusters(result, "Coherence of each cluster", headings, ["r_squared", "q_value"])]
+    )
 
 
 @section_of(
@@ -166,12 +200,19 @@ def stability(result: Result) -> Section:
     )
     about += " The algorithm behind these labels is unknown, so k-means stood in for it." * summary["stand_in"]
     shares = {"stability": "Stability, %", "co_clustering": "Pairs that stay together, %"}
-    blocks = [
+    blocks: list[Block] = [
         Text(about),
         plot(result, "cluster_stability", "The stability of each cluster's members."),
         plot(result, "co_clustering", "How often pairs are clustered together. A stable cluster is a bright block."),
-        table(result.table("clusters"), "Stability of each cluster", {**_CLUSTER, **shares, "jaccard": "Jaccard"}),
-        _members(result, summary["axis"], f"The {summary['axis']}, most stable first", shares, ["stability"]),
+        _of_clusters(result, "Stability of each cluster", shares | {"jaccard": "Jaccard"}, ["stability"]),
+        _members(
+            result,
+            summary["axis"],
+            f"The {summary['axis']}, most stable first",
+            "With noise added",
+            shares,
+            "stability",
+        ),
     ]
     return Section("Stability", blocks)
 
@@ -207,7 +248,7 @@ def extension(result: Result) -> Section:
         f"profile at {params['min_correlation']:g} or more{' and carry its motif' * ('motif' in params)}, and join it."
     )
     headings = {"role": "Role", "original_cluster": "Was in", "stability": "Stability, %", "correlation": "Correlation"}
-    members = _members(result, "members", "The extended clusters", headings, ["correlation"])
+    members = _members(result, "members", "The extended clusters", "Cores and extension", headings, "correlation")
     return Section(
         "Cores and extension",
         [
@@ -215,4 +256,5 @@ def extension(result: Result) -> Section:
             plot(result, "extend_clusters", "Each cluster's core, the members that rejoined it, and the newcomers."),
             members,
         ],
+        "detail",
     )

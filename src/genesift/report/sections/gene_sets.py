@@ -1,29 +1,36 @@
 """Sections on what genes share: terms, words and promoter motifs."""
 
-from ..blocks import Block, Section, Text, table
+from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import LEVEL, Result, section_of
 from ..words import annotated_by, count, percent
-from .shared import TEST, plot, release
+from .shared import TEST, plot, release, with_symbols
 
 _MOST_LOGOS = 6
+_PART = "Processes and motifs"
 _TESTS = {"hypergeometric": "the hypergeometric test", "fisher": "Fisher's exact test", "chi2": "the chi-squared test"}
 _CARRIERS = {"n_overlap": "Carriers", "n_cluster": "Of", "fold_enrichment": "Fold", **TEST}
 
 
 def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) -> list[Block]:
-    """The plot and the table of significant terms, or else of the best few."""
-    found, everything = result.significant(), result.table()
-    caption = f"{count(len(found), noun)} with q ≤ {LEVEL}"
-    if found.empty:
-        found = everything.query("fold_enrichment > 1 and n_overlap > 1").nsmallest(20, "p_value")
-        caption = f"The best {noun}s, none of them significant"
-    found = found.sort_values("p_value", kind="stable")
-    headings = {"cluster": "Cluster"} | headings if everything["cluster"].nunique() > 1 else headings
-    headings = headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST, "genes": "Which"}
+    """The plot and the table of the significant terms, and a folded table of all that have any of the genes."""
+    found, everything = result.significant().sort_values("p_value", kind="stable"), result.table()
+    several = {"cluster": "Cluster"} if everything["cluster"].nunique() > 1 else {}
+    shown = several | dict([next(iter(headings.items()))]) | {"fold_enrichment": "Fold", "q_value": "q"}
+    headings = several | headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST}
+    headings |= {"genes": "Which"}
+    held = everything[everything["n_overlap"] > 0].sort_values("p_value", kind="stable")
+    lookup = Lookup("gene", _PART, result.titled(f"Its {noun}s, with their enrichment"), rows=shown, among="genes")
+    caption = f"All {noun}s that hold any of the genes" + ", none of them significant" * found.empty
     return [
-        plot(result, name, f"The most over-represented {noun}s.", spare=result.significant().empty),
-        table(found, caption, headings),
+        plot(result, name, f"The most over-represented {noun}s.", spare=found.empty),
+        Table(found, result.file("significant"), f"{count(len(found), noun)} with q ≤ {LEVEL}", headings, shown),
+        Table(held, result.file("terms"), caption, headings, shown, folded=True, lookup=lookup),
     ]
+
+
+def _motif_table(result: Result, caption: str, headings: dict[str, str]) -> Table:
+    tests, brief = result.table().sort_values("p_value", kind="stable"), ["cluster", *list(headings)[:1], "q_value"]
+    return Table(tests, result.file("motifs"), caption, {"cluster": "Cluster"} | headings | _CARRIERS, brief)
 
 
 @section_of(
@@ -43,7 +50,7 @@ def enrichment(result: Result) -> Section:
         + annotated_by(summary)
     )
     blocks = _enriched(result, "enrichment", "term", {"name": "Name", "term": "Term"})
-    return Section("Enrichment", [Text(about), *blocks])
+    return Section("Enrichment", [Text(about), *blocks], "body" if summary["n_significant"] else "detail")
 
 
 @section_of(
@@ -54,7 +61,7 @@ def enrichment(result: Result) -> Section:
 def words(result: Result) -> Section:
     about = "Words that the descriptions of a cluster's genes have more often than those of the other genes."
     blocks = _enriched(result, "text_profiles", "word", {"term": "Word", "tfidf": "TF-IDF"})
-    return Section("Text profiles", [Text(about), *blocks])
+    return Section("Text profiles", [Text(about), *blocks], "detail")
 
 
 def _promoters(result: Result) -> str:
@@ -80,10 +87,9 @@ def found_motifs(result: Result) -> Section:
     for row in result.significant().nsmallest(_MOST_LOGOS, "p_value").itertuples():
         caption = f"In {row.n_overlap:,} of the {row.n_cluster:,} promoters of cluster {row.cluster}."
         blocks.append(plot(result, "motif_logo", caption, motif=row.motif))
-    if len(motifs := result.table()):
+    if len(result.table()):
         blocks.append(plot(result, "motif_enrichment", "Carriers in the cluster, and among the other genes."))
-        headings = {"cluster": "Cluster", "consensus": "Consensus", **_CARRIERS}
-        blocks.append(table(motifs.sort_values("p_value", kind="stable"), "The best motifs of each cluster", headings))
+        blocks.append(_motif_table(result, "The best motifs of each cluster", {"consensus": "Consensus"}))
     return Section("Promoter motifs", blocks)
 
 
@@ -94,10 +100,9 @@ def found_motifs(result: Result) -> Section:
 )
 def known_motifs(result: Result) -> Section:
     blocks: list[Block] = [Text(f"{_promoters(result)} Each was scanned on both strands for the given motifs.")]
-    if len(tests := result.table()):
+    if len(result.table()):
         blocks.append(plot(result, "motif_enrichment", "Carriers in the cluster, and among the other genes."))
-        headings = {"cluster": "Cluster", "motif": "Motif", "consensus": "Consensus", **_CARRIERS}
-        blocks.append(table(tests.sort_values("p_value", kind="stable"), "Each motif in each cluster", headings))
+        blocks.append(_motif_table(result, "Each motif in each cluster", {"motif": "Motif", "consensus": "Consensus"}))
     return Section("Known motifs", blocks)
 
 
@@ -118,9 +123,15 @@ def motif_coherence(result: Result) -> Section:
     if len(motifs := result.table()):
         blocks.append(plot(result, "motif_coherence", "Each motif's coherence, beside that of random genes."))
         headings = {"motif": "Motif", "n_genes": "Carriers", "coherence": "Coherence, %", "expected": "Expected, %"}
-        blocks.append(table(motifs, "Coherence of each motif", headings | TEST | {"n_selected": "Share the profile"}))
+        headings |= TEST | {"n_selected": "Share the profile"}
+        brief = ["motif", "coherence", "q_value"]
+        blocks.append(Table(motifs, result.file("motifs"), "Coherence of each motif", headings, brief))
     if len(genes := result.table("genes")):
         headings = {"motif": "Motif", "gene": "Gene", "n_close": "Alike carriers", "expected": "Expected", **TEST}
         caption = "Genes that carry a motif and share its profile"
-        blocks.append(table(genes[genes["selected"].astype(bool)], caption, headings, folded=True))
-    return Section("Motifs and expression", blocks)
+        targets, shown = with_symbols(result, genes[genes["selected"].astype(bool)]), {"motif": "Motif", "q_value": "q"}
+        lookup = Lookup("gene", _PART, result.titled("Motifs that it carries, with their profile"), rows=shown)
+        blocks.append(
+            Table(targets, result.file("genes"), caption, headings, ["gene", *shown], folded=True, lookup=lookup)
+        )
+    return Section("Motifs and expression", blocks, "detail")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..._base.types import Record
-from ..blocks import Block, Section, Text, table
+from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import Result, section_of
 from ..words import count, joined, percent
 from .shared import (
@@ -14,17 +14,6 @@ from .shared import (
     selectors,
     with_symbols,
 )
-
-
-@section_of("audit", "classes", lambda p, s: "The samples were screened for duplicates, confounding and outliers.")
-def audit(result: Result) -> Section:
-    findings = result.table()
-    if findings.empty:
-        return Section("Checks", [Text("No duplicate, repeated subject, confounded column or outlier was found.")])
-    findings["finding"] = findings["finding"].astype(str).str.replace("_", " ")
-    return Section(
-        "Checks", [table(findings, "What could mislead", {"finding": "Finding", "message": "What it means"})]
-    )
 
 
 def gene_test(p: Record, s: Record) -> str:
@@ -48,9 +37,44 @@ def _ranked(p: Record, s: Record) -> str:
     return f"{gene_test(p, s)}Genes were ranked by {selectors(p['methods'], s)}{lists}."
 
 
+def _changes(result: Result, compared: str) -> dict[str, str]:
+    """The headings of the log fold change, and of the fold change that it stands for."""
+    known = result.summary.get("scale") in ("counts", "intensities")
+    return {
+        "log_fc": f"{'Log₂' if known else 'Log'} fold change{compared}",
+        "2^log_fc": "Fold change" if known else "Fold change, if the values are log₂",
+    }
+
+
+def _ranking_table(result: Result) -> Table:
+    genes, methods, summary = result.table(), result.params["methods"], result.summary
+    compared = ""
+    if "reference" in summary:
+        others = [name for name in summary["classes"] if name != summary["reference"]]
+        compared = f": {others[0] if len(others) == 1 else 'the furthest class'} against {summary['reference']}"
+    changes, tests = _changes(result, compared), dict(TEST)
+    if "q_value" not in genes:
+        tests = {name: f"q ({name.removesuffix('_q_value')})" for name in genes.filter(like="q_value").columns[:1]}
+    each = {f"{method}_rank": f"Rank: {method}" for method in methods}
+    each = each if len(methods) > 1 else {f"{methods[0]}_score": f"Score: {methods[0]}"}
+    means, q = by_class(result, "mean", "Mean: {}"), dict(list(tests.items())[-1:])
+    headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", "log_fc": changes["log_fc"]} | q
+    facts = changes | tests | {"fusion_rank": f"Rank of {len(genes):,}", "highest_in": "Highest in"} | means | each
+    return Table(
+        with_symbols(result, genes),
+        result.file("genes"),
+        "The ranking of all genes",
+        headings,
+        ["gene", "log_fc" if "log_fc" in genes else "highest_in", *q],
+        means | each,
+        lookup=Lookup("gene", "Its effect", result.titled(f"Between the classes of {result.params['groupby']}"), facts),
+        colours=result.colours,
+    )
+
+
 @section_of("rank_genes", "classes", _ranked)
 def ranking(result: Result) -> Section:
-    genes, methods = result.table(), result.params["methods"]
+    table, methods = _ranking_table(result), result.params["methods"]
     about = f"{count(result.summary['n_genes'], 'gene')} were ranked by {methods[0]}."
     if len(methods) > 1:
         about = (
@@ -58,34 +82,39 @@ def ranking(result: Result) -> Section:
             "They look for different things, so a gene that most of them rank highly is the safer marker."
         )
     blocks: list[Block] = [Text(about)]
-    if "log_fc" in genes:
-        blocks.append(plot(result, "volcano", "Every gene's change and p-value. Those in colour have q ≤ 0.05."))
-    blocks.append(plot(result, "top_genes", "The best genes.", flattering=True, spare=True))
+    if "log_fc" in table.frame:
+        blocks.append(plot(result, "volcano", "Every gene's change and p-value. Those not in grey have q ≤ 0.05."))
+    blocks += [table, plot(result, "top_genes", "The best genes.", flattering=True, spare=True)]
     if len(methods) > 1:
+        shared = result.table("overlap").rename_axis("method")
+        caption = f"How many of their best {result.params['list_length']} genes the methods share"
+        headings = {"method": "Method"} | {name: name for name in shared}
         blocks.append(plot(result, "overlap", "How far the methods agree.", spare=True))
+        blocks.append(Table(shared, result.file("overlap"), caption, headings, folded=True))
     captions = {"gene_expression": "The best gene in each sample.", "gene_ecdf": "Its distribution in each class."}
-    blocks += [plot(result, name, text, spare=True, gene=genes.index[0]) for name, text in captions.items()]
-    headings = {"fusion_rank": "Rank", **GENE, "highest_in": "Highest in", **by_class(result, "mean", "Mean: {}")}
-    headings |= {"log_fc": "Log fold change", "q_value": "q"}
-    if "q_value" not in genes:
-        headings |= {name: f"q ({name.removesuffix('_q_value')})" for name in genes.filter(like="q_value").columns[:1]}
-    for method in methods:
-        headings |= {f"{method}_score": "Score"} if len(methods) == 1 else {f"{method}_rank": method}
-    caption = "The ranking" + ", with each method's own rank" * (len(methods) > 1)
-    blocks.append(table(with_symbols(result, genes[:1000]), caption, headings, n_rows=len(genes)))
-    return Section("Gene ranking", blocks)
+    blocks += [
+        plot(result, name, text, spare=True, gene=table.frame["gene"].iloc[0]) for name, text in captions.items()
+    ]
+    return Section("Gene ranking", blocks, "lead")
 
 
 @section_of("markers", "classes", lambda p, s: "Each class was tested against the rest by a moderated linear model.")
 def markers(result: Result) -> Section:
     summary, rows = result.summary, result.table()
     counts = (f"{n:,} in {name}" for name, n in zip(summary["classes"], summary["n_markers"], strict=True))
-    best = rows[(rows["q_value"] <= 0.05) & (rows["statistic"] > 0)].groupby("class", observed=True).head(50)
-    headings = {"class": "Class", **GENE, "log_fc": "Log fold change", "statistic": "t", **TEST}
-    genes = table(with_symbols(result, best.astype({"gene": object}).set_index("gene")), "Each class's best", headings)
-    return Section(
-        "Markers", [Text(f"Genes that are higher than in the rest, at q ≤ 0.05: {joined(counts, 30)}."), genes]
+    turn = rows.groupby("class", observed=True).cumcount().to_numpy()
+    shown = {"class": "Class", "log_fc": _changes(result, "")["log_fc"], "q_value": "q"}
+    table = Table(
+        with_symbols(result, rows.iloc[turn.argsort(kind="stable")]),
+        result.file("markers"),
+        "Each class's genes, the most raised first",
+        GENE | shown | {"statistic": "t", "p_value": "p"},
+        [*GENE, *shown],
+        lookup=Lookup("gene", "Its effect", result.titled("Each class against the rest"), rows=shown),
+        colours=result.colours,
     )
+    about = f"Genes that are higher than in the rest, at q ≤ 0.05: {joined(counts, 30)}."
+    return Section("Markers", [Text(about), table], "lead")
 
 
 @section_of(
@@ -104,5 +133,5 @@ def purity(result: Result) -> Section:
         "cluster well even under meaningless labels, so only the lead over shuffled labels counts."
     )
     return Section(
-        "Cluster purity", [Text(about), plot(result, "purity", "Purity of the best genes.", flattering=True)]
+        "Cluster purity", [Text(about), plot(result, "purity", "Purity of the best genes.", flattering=True)], "detail"
     )

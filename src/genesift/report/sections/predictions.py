@@ -1,9 +1,10 @@
 """The section on a saved model's calls."""
 
-from ..blocks import Section, table
+from ..blocks import Section
 from ..results import Result, section_of
 from ..transfer_words import how_called
-from .shared import unseen_calls
+from .calls import gene_drivers, unseen_calls
+from .symptoms import symptom_drivers
 
 
 @section_of(
@@ -13,8 +14,5 @@ from .shared import unseen_calls
     model="the saved model",
 )
 def predictions(result: Result) -> Section:
-    blocks = unseen_calls(result, "calls", "the new data")
-    if result.has("drivers") and len(drivers := result.table("drivers")):
-        headings = {"sample": "Sample", "label": "Symptom", "term": "Term", "probability": "Probability, %"}
-        blocks.append(table(drivers, "The symptoms behind each call", headings | {"contribution": "Contribution"}))
-    return Section("Predictions", blocks)
+    blocks = [*unseen_calls(result, "the new data"), *gene_drivers(result), *symptom_drivers(result)]
+    return Section("Predictions", blocks, "lead")

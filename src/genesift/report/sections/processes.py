@@ -1,12 +1,13 @@
 """The section on the test of gene sets."""
 
-from ..blocks import Block, Section, Text, table
+from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import LEVEL, Result, section_of
 from ..words import annotated_by, count
 from .shared import TEST, plot, release
 
-_HEADINGS = {"name": "Name", "term": "Term", "direction": "Direction", "class": "For", "n_genes": "Genes"}
-_HEADINGS |= {"statistic": "z", **TEST}
+_HEADINGS = {"name": "Name", "term": "Term", "direction": "Direction", "class": "In", "n_genes": "Genes"}
+_HEADINGS |= {"statistic": "z", **TEST, "genes": "Leading genes"}
+_BRIEF = ("name", "direction", "class", "q_value")
 
 
 @section_of(
@@ -25,18 +26,29 @@ def processes(result: Result) -> Section:
         "genes must move in one direction more than genes drawn at random do, and their mean must follow the outcome "
         f"from sample to sample.{annotated_by(summary)}"
     )
-    blocks: list[Block] = [Text(about)]
+    terms, blocks = result.table(), list[Block]([Text(about)])
+    shown = {"name": "Term", "direction": "Direction", "class": "In", "q_value": "q"}
+    lookup = Lookup("gene", "Processes and motifs", result.titled("Terms that it leads"), rows=shown, among="genes")
+    everything = Table(
+        terms,
+        result.file("terms"),
+        "All terms that were tested" + ", none of them significant" * found.empty,
+        _HEADINGS | {"folded_under": "Like"},
+        _BRIEF,
+        folded=True,
+        lookup=lookup,
+        colours=result.colours,
+    )
     if found.empty:
         none = "No term passed both tests. Single genes may still differ, without a whole process moving with them."
-        caption = "The best terms, none of them significant"
-        blocks.append(plot(result, "gene_sets", f"{caption}.", spare=True))
-        blocks.append(table(result.table().head(20), caption, _HEADINGS, folded=True))
-        return Section("Processes", [Text(none, note=True), *blocks])
-    is_head, leading = found["folded_under"] == "", {"genes": "Leading genes"}
-    blocks.append(plot(result, "gene_sets", "The surest terms in each direction, with their leading genes."))
-    caption = f"{count(is_head.sum(), 'distinct term')} with q ≤ {LEVEL}"
-    blocks.append(table(found[is_head], caption, _HEADINGS | {"n_folded": "Alike terms"} | leading))
-    if not is_head.all():
-        caption = f"{count((~is_head).sum(), 'further term')} with nearly the same leading genes"
-        blocks.append(table(found[~is_head], caption, _HEADINGS | {"folded_under": "Like"} | leading, folded=True))
-    return Section("Processes", blocks)
+        best = plot(result, "gene_sets", "The best terms, none of them significant.", spare=True)
+        return Section("Processes", [Text(none, note=True), *blocks, best, everything])
+    heads = found[found["folded_under"] == ""]
+    blocks.append(
+        plot(result, "gene_sets", "The surest terms in each direction, with their leading genes.", n_terms=10)
+    )
+    caption = f"{count(len(heads), 'distinct term')} with q ≤ {LEVEL}"
+    headings = {name: _HEADINGS[name] for name in ("name", "direction", "class", "q_value", "genes")}
+    extra = {name: heading for name, heading in _HEADINGS.items() if name not in headings} | {"n_folded": "Alike terms"}
+    blocks.append(Table(heads, result.file("distinct_terms"), caption, headings, _BRIEF, extra, colours=result.colours))
+    return Section("Processes", [*blocks, everything])

@@ -1,6 +1,5 @@
 """Pieces that several sections have."""
 
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -8,12 +7,11 @@ import pandas as pd
 from ... import pl
 from ..._base.types import Record
 from ...pl._values import symbols
-from ..blocks import Block, Picture, Text, table
+from ..blocks import Picture
 from ..results import Result
-from ..transfer_words import how_called
 from ..words import joined
 
-GENE = {"gene": "Gene", "symbol": "Symbol"}
+GENE = {"gene": "Gene"}
 TEST = {"p_value": "p", "q_value": "q"}
 SELECTORS = {
     "fusion": "the fusion of eight selection methods",
@@ -33,67 +31,38 @@ SELECTORS = {
 }
 
 
+#: The plots that show no single sample, and those that do so only where samples were clustered.
+_OF_GROUPS = {"volcano", "top_genes", "overlap", "purity", "confusion", "roc", "error_curve", "selection_frequency"}
+_OF_GROUPS |= {"centroids", "centroid_cv", "centroid_fdr", "stam_calibration", "gene_sets", "enrichment"}
+_OF_GROUPS |= {"text_profiles", "motif_logo", "motif_enrichment", "motif_coherence", "gap_statistic"}
+_OF_GROUPS |= {"figure_of_merit", "compare_clusterings", "cluster_coherence", "extend_clusters"}
+_OF_MEMBERS = {"cluster_stability", "co_clustering", "cluster_agreement"}
+
+
 def plot(
     result: Result, name: str, caption: str, *, flattering: bool = False, spare: bool = False, **options: Any
-) -> Block:
+) -> Picture:
     """The plot of ``pl`` with this name, of the result."""
-    return Picture(partial(getattr(pl, name), result.adata, key=result.key, **options), caption, flattering, spare)
+
+    def draw(ax: Any) -> Any:
+        return getattr(pl, name)(result.adata, key=result.key, ax=ax, **options)
+
+    impersonal = name in _OF_GROUPS or (name in _OF_MEMBERS and result.summary.get("axis") == "genes")
+    return Picture(draw, result.file(name), caption, flattering, spare, not impersonal)
 
 
 def with_symbols(result: Result, genes: pd.DataFrame) -> pd.DataFrame:
-    """A table indexed by gene, with each one's symbol."""
-    return genes.rename_axis("gene").assign(symbol=symbols(result.adata, genes.index).to_numpy())
+    """A table with a column or an index of genes, with each one's symbol after it."""
+    genes = genes.copy() if "gene" in genes else genes.rename_axis("gene").reset_index()
+    found = symbols(result.adata, genes["gene"].astype(object)).to_numpy()
+    if (found != "").any():
+        genes.insert(list(genes.columns).index("gene") + 1, "symbol", found)
+    return genes
 
 
 def by_class(result: Result, prefix: str, heading: str) -> dict[str, str]:
     """The headings of the columns that each class has."""
     return {f"{prefix}_{name}": heading.format(name) for name in result.summary["classes"]}
-
-
-def call_table(calls: pd.DataFrame, caption: str, folded: bool = True) -> Block:
-    """Each sample's call and probabilities; wrong calls first."""
-    headings = {"sample": "Sample", "repeat": "Repeat", "label": "True class", "predicted": "Call", "right": "Correct"}
-    if "label" in calls:
-        right = calls["label"].astype(object) == calls["predicted"].astype(object)
-        calls = calls.assign(right=right.map({True: "yes", False: "no"}).where(calls["label"].notna()))
-        calls = calls.sort_values("right", kind="stable")
-    if "status" in calls and (calls["status"] != "ok").any():
-        headings["status"] = "Status"
-    if "repeat" in calls:
-        calls = calls.assign(repeat=calls["repeat"] + 1)
-    probabilities = {name: f"P({name[2:]}), %" for name in calls.columns if name.startswith("p_")}
-    return table(calls, caption, headings | probabilities, folded=folded)
-
-
-def unseen_calls(result: Result, name: str, source: str) -> list[Block]:
-    """The figures and table of a result's calls, if it has any."""
-    if not result.has(name):
-        return []
-    calls = result.table(name)
-    blocks: list[Block] = [Text(how)] if (how := how_called(result.summary)) else []
-    figures = call_figures(result, source, spare=result.kind in ("shrunken_centroids", "stam"))
-    return [*blocks, *figures, call_table(calls, f"Each sample's call in {source}", folded=result.kind != "predict")]
-
-
-def call_figures(result: Result, source: str, spare: bool = False) -> list[Block]:
-    """The figures that a result's calls allow."""
-    name = "test" if result.has("test") else "calls"
-    calls = result.table(name)
-    made = calls[calls["status"] == "ok"] if "status" in calls else calls
-    n_known = made["label"].nunique() if "label" in calls else 0
-    scored = len(made) > 0 and any(column.startswith("p_") for column in calls.columns)
-    captions = {}
-    if n_known:
-        captions["confusion"] = f"True classes against the calls in {source}."
-    if n_known > 1 and scored:
-        captions["roc"] = f"The ROC curve in {source}. The diagonal is guessing."
-    if result.has("reliability") or result.has(f"{name}_reliability"):
-        captions["calibration"] = (
-            f"How often calls in {source} were right, against how sure they were. Below the line is too sure."
-        )
-    if scored:
-        captions["class_probabilities"] = f"Each sample's class probabilities in {source}."
-    return [plot(result, figure, caption, spare=spare) for figure, caption in captions.items()]
 
 
 def unseen_source(result: Result) -> str:
