@@ -1,6 +1,7 @@
 """Plots of gene rankings, and of how the chosen genes arrange the samples."""
 
 import numpy as np
+import pandas as pd
 from anndata import AnnData
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -8,7 +9,8 @@ from matplotlib.ticker import MaxNLocator
 
 from .. import get
 from .._base.errors import InputError, check_choice, check_count
-from .._base.types import Record
+from .._base.threads import serial_blas
+from .._base.types import Bools, Record
 from ._classes import class_colours
 from ._style import GREY, INK, MARKERS, NARROW, axes, colour, label, legend_above, shade_cells, write_cells
 from ._values import SELECTING, chosen_genes, classes_of, first_result, gene_labels, symbols
@@ -52,13 +54,17 @@ def _effect(summary: Record) -> str:
     return f"Log fold change: {compared} against {label(summary['reference'], 20)}"
 
 
-def _sides(adata: AnnData, key: str) -> list[tuple[str, str]]:
-    """The words and the colour for the genes on the left, and for those on the right."""
-    summary, colours = get.summary(adata, key), class_colours(adata, key)
-    if len(colours) == 2:
-        names = sorted(colours, key=lambda name: name != str(summary["reference"]))
-        return [(f"higher in {label(name, 14)}", colours[name]) for name in names]
-    return [("lower", INK), ("higher", INK)] if colours else [("falling", colour(0)), ("rising", colour(1))]
+def _sides(adata: AnnData, key: str, genes: pd.DataFrame) -> list[tuple[Bools, str, str]]:
+    """The genes that are highest in each class, or that fall and rise; with their words and colour."""
+    colours, rises = class_colours(adata, key), genes["log_fc"].to_numpy() > 0
+    if not colours:
+        return [(~rises, "falling", colour(0)), (rises, "rising", colour(1))]
+    if len(colours) > 2:
+        highest = genes["highest_in"].astype(str).to_numpy()
+        return [(highest == name, f"highest in {label(name, 14)}", shade) for name, shade in colours.items()]
+    reference = str(get.summary(adata, key)["reference"])
+    names = sorted(colours, key=lambda name: name != reference)
+    return [(rises == (name != reference), f"higher in {label(name, 14)}", colours[name]) for name in names]
 
 
 def volcano(adata: AnnData, key: str = "rank_genes", *, n_labels: int = 8, ax: Axes | None = None) -> Axes:
@@ -74,11 +80,16 @@ def volcano(adata: AnnData, key: str = "rank_genes", *, n_labels: int = 8, ax: A
     genes, summary = get.table(adata, key), get.summary(adata, key)
     if "log_fc" not in genes:
         raise InputError(f"Result {key!r} has no gene test. Run gs.tl.rank_genes again.")
-    genes = genes[["log_fc", "p_value", "q_value"]].dropna(subset="log_fc").sort_values("p_value", kind="stable")
+    genes = (
+        genes.filter(["log_fc", "p_value", "q_value", "highest_in"])
+        .dropna(subset="log_fc")
+        .sort_values("p_value", kind="stable")
+    )
     x, y = genes["log_fc"].to_numpy(), -np.log10(genes["p_value"].clip(lower=1e-300).to_numpy())
     found, ax = genes["q_value"].to_numpy() <= 0.05, axes(ax, NARROW, 3.6)
     style: Record = {"markersize": 3, "markeredgewidth": 0, "alpha": 0.7, "rasterized": True}
-    for among, (words, shade) in zip((found & (x <= 0), found & (x > 0)), _sides(adata, key), strict=True):
+    for side, words, shade in _sides(adata, key, genes):
+        among = found & side
         ax.plot(x[among], y[among], "o", color=shade, label=f"{among.sum():,} {words}", **style)
     ax.plot(x[~found], y[~found], "o", color="#B5B5B5", **style)
     best = np.flatnonzero(found)[: check_count("n_labels", n_labels, 0)]
@@ -187,7 +198,8 @@ def pca(
         panels = {name: ax.inset_axes((left, 0, 0.44, 0.88)) for name, left in zip(sets, (0.04, 0.56), strict=True)}
     size = float(np.clip(2000 / adata.n_obs, 2, 28))
     for name, panel in panels.items():
-        scores, shares = principal_components(X, sets[name])
+        with serial_blas:
+            scores, shares = principal_components(X, sets[name])
         for k, value in enumerate(labels.classes):
             shade = colours.get(str(value), colour(k))
             style: Record = {"color": shade, "marker": MARKERS[k % 5], "alpha": 0.8, "linewidths": 0}

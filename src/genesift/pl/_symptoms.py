@@ -8,9 +8,10 @@ from matplotlib.collections import LineCollection
 
 from .. import get
 from .._base.errors import check_choice, check_count
+from .._base.types import Record
 from ._centroids import message
 from ._classes import class_colours
-from ._style import DASHES, GREY, INK, SEQUENTIAL, axes, colour_key, label, legend_above
+from ._style import DASHES, GREY, INK, NARROW, SEQUENTIAL, axes, colour_key, label, legend_above
 
 _NONE = "No molecular symptom was found."
 #: Where the tree ends, the two figures stand and the heatmap starts, as shares of the axes' width.
@@ -84,6 +85,7 @@ def symptoms(
     positive: object = None,
     n_symptoms: int = 20,
     samples: str = "all",
+    relations: bool = True,
     ax: Axes | None = None,
 ) -> Axes:
     """The heatmap of symptoms by samples, with the terms' relations, sensitivity and specificity beside it.
@@ -91,7 +93,7 @@ def symptoms(
     Rows are the ``n_symptoms`` heaviest symptoms (filled dots) and the terms that join them (open dots); a term with
     several parents hangs under the one that gives it most weight. Disease samples are ordered by stratum, and a
     star marks those of a test set. ``samples="disease"`` leaves the others out. Only supported terms are shown by name:
-    any other has its id, after a symptom's leading genes.
+    any other has its id, after a symptom's leading genes. ``relations=False`` draws the symptoms' heatmap alone.
 
     Examples
     --------
@@ -105,42 +107,61 @@ def symptoms(
     leaves = found.index[found["positive"] == root["positive"]][: check_count("n_symptoms", n_symptoms)]
     if leaves.empty:
         return message(axes(ax, 6, 1.5), _NONE)
-    rows = _outline(root["node"], leaves, get.table(adata, key, "edges"), nodes["weight"])
-    ax = axes(ax, 8.2, 1.3 + 0.17 * len(rows))
-    _draw_rows(ax, rows, nodes)
+    if relations:
+        rows = _outline(root["node"], leaves, get.table(adata, key, "edges"), nodes["weight"])
+        ax, start, drawn = axes(ax, 8.2, 1.3 + 0.17 * len(rows)), _HEAT, [node for node, *_ in rows]
+        _draw_rows(ax, rows, nodes)
+        ax.set_title(_notes(get.summary(adata, key), len(leaves), root["n_symptoms"]), loc="left", fontsize=9)
+    else:
+        names = [label(name, 25, 2) for name in found.loc[leaves, "label"]]
+        row_height = 0.29 if any("\n" in name for name in names) else 0.19
+        ax, start, drawn = axes(ax, NARROW, 1.0 + row_height * len(leaves)), 0.0, list(leaves)
+        ax.tick_params(length=0)
+        ax.set_yticks(range(len(leaves)), names, fontsize=8)
+    _draw_samples(ax, adata, key, root, drawn, start, samples == "all")
+    return ax
 
-    values = get.table(adata, key, "probabilities").reindex(columns=[node for node, *_ in rows]).to_numpy()
-    about = get.table(adata, key, "samples")
-    order = np.lexsort((-values[:, 0], about["stratum"] * (about["label"] == root["positive"])))
+
+def _notes(summary: Record, n_drawn: int, n_symptoms: int) -> str:
+    notes = [f"{n_drawn} of {n_symptoms} symptoms"]
+    notes += [f"figures from the {summary['accuracy_from']}"] if "accuracy_from" in summary else []
+    notes += [f"ontology of {label(summary['ontology_release'], 24)}"] if summary["ontology_release"] else []
+    return "; ".join(notes)
+
+
+def _draw_samples(
+    ax: Axes, adata: AnnData, key: str, root: pd.Series, rows: list[str], start: float, with_others: bool
+) -> None:
+    """The heatmap of these nodes, from ``start`` to the right edge."""
+    probabilities, about = get.table(adata, key, "probabilities"), get.table(adata, key, "samples")
+    values = probabilities.reindex(columns=rows).to_numpy()
+    order = np.lexsort(
+        (-probabilities[root["node"]].to_numpy(), about["stratum"] * (about["label"] == root["positive"]))
+    )
     about, values = about.iloc[order], values[order]
     disease = (about["label"] == root["positive"]).to_numpy()
-    others = ~disease & about["label"].notna().to_numpy() & (samples == "all")
-    end = 0.76 if others.any() else 1.0
-    for part, left, right, title in ((disease, _HEAT, end, root["positive"]), (others, end + 0.01, 1, "Others")):
+    others = ~disease & about["label"].notna().to_numpy() & with_others
+    end = start + 0.63 * (1 - start) if others.any() else 1.0
+    for part, left, right, title in ((disease, start, end, root["positive"]), (others, end + 0.01, 1, "Others")):
         if part.any():
             extent = (left, right, len(rows) - 0.5, -0.5)
             shown = values[part][:: -(-part.sum() // 400)].T
             image = ax.imshow(shown, SEQUENTIAL, vmin=0, vmax=1, extent=extent, aspect="auto", interpolation="nearest")
-            heading = f"{label(title, 24)} ({part.sum():,})"
-            ax.text((left + right) / 2, -0.8, heading, ha="center", va="bottom", fontsize=9)
+            heading = f"{label(title, 24 if start else 12)} ({part.sum():,})"
+            ax.text((left + right) / 2, -0.7, heading, ha="center", va="bottom", fontsize=8.5)
     patients = about[disease]
-    edges, sizes = np.linspace(_HEAT, end, len(patients) + 1), patients["stratum"].value_counts().sort_index()
+    edges, sizes = np.linspace(start, end, len(patients) + 1), patients["stratum"].value_counts().sort_index()
     bounds = edges[np.append(0, sizes.cumsum())]
     ax.vlines(bounds[1:-1], -0.5, len(rows) - 0.5, color="white", linewidth=1.5)
-    if len(patients) <= 15:
+    if len(patients) <= 14:
         names = [label(name, 14) + "*" * (source == "test") for name, source in patients["source"].items()]
         ax.set_xticks((edges[1:] + edges[:-1]) / 2, names, rotation=90, fontsize=8)
     else:
         ax.set_xticks((bounds[1:] + bounds[:-1]) / 2, [f"Stratum {n}" for n in sizes.index], rotation=90, fontsize=8)
     ax.set(xlim=(-0.015, 1), ylim=(len(rows) - 0.5, -2))
     ax.spines[:].set_visible(False)
-    colour_key(ax, image, "Probability", 0.7)
-    summary = get.summary(adata, key)
-    notes = [f"{len(leaves)} of {root['n_symptoms']} symptoms"]
-    notes += [f"figures from the {summary['accuracy_from']}"] if "accuracy_from" in summary else []
-    notes += [f"ontology of {label(summary['ontology_release'], 24)}"] if summary["ontology_release"] else []
-    ax.set_title("; ".join(notes), loc="left", fontsize=9)
-    return ax
+    longest = max((len(text.get_text()) for text in ax.get_xticklabels()), default=0)
+    colour_key(ax, image, "Probability", 0.1 + 0.075 * longest)
 
 
 def stam_calibration(adata: AnnData, key: str = "stam", *, positive: object = None, ax: Axes | None = None) -> Axes:

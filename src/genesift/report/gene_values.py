@@ -98,8 +98,8 @@ def _values(result: Result) -> tuple[Matrix, str]:
         from ..stats.scale import measure_scale, on_log_scale
 
         logged = on_log_scale(values := as_matrix(X), measure_scale(values))
-        return (X, "value") if logged is values else (logged, "log₂ value")
-    return X, {"counts": "log₂(1 + scaled count)", "intensities": "log₂ intensity"}.get(str(said), "value")
+        return (X, "expression") if logged is values else (logged, "log₂ expression")
+    return X, {"counts": "log₂(1 + scaled count)", "intensities": "log₂ intensity"}.get(str(said), "expression")
 
 
 def _drawn_samples(codes: Ints, most: int) -> Ints:

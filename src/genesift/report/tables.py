@@ -14,7 +14,7 @@ from .blocks import GENE_PARTS, SAMPLE_PARTS, Headings, Lookup, Table
 from .packing import is_number, packed_frame
 from .words import number
 
-#: Rows that stand in the page as text, for readers without scripts; and those in sight at first.
+#: The rows of an open table that stand in the page as text, for readers without scripts; and those in sight at first.
 _WRITTEN_ROWS, _FIRST_ROWS = 100, 10
 #: The most rows of a table of genes, and of any other. A table of more cells keeps only the columns that are shown.
 MOST_GENE_ROWS, MOST_ROWS, _MOST_CELLS = 250_000, 20_000, 800_000
@@ -60,6 +60,15 @@ class PageTable:
     #: The samples that it names.
     samples: list[str]
     for_script: Record
+
+    @property
+    def roomy(self) -> bool:
+        """Whether it needs the whole width, and cannot stand beside a figure."""
+        shown = [column for column in self.columns if column.tier != "extra"]
+        longest = max(
+            (len(text) for row in self.rows[: self.n_in_sight] for _, cell in row for text, _ in cell.pieces), default=0
+        )
+        return len(shown) > 6 or (longest > 30 and len(shown) > 3)
 
 
 def link(of: str, name: object) -> str:
@@ -109,7 +118,7 @@ def _cell(row: dict[Any, Any], column: Column, colours: Mapping[str, str]) -> Ce
         return Cell([])
     if style in ("count", "number", "percent"):
         ends = [row[f"{column.name}_{end}"] for end in ("low", "high")] if column.interval else [np.nan]
-        aside = " to ".join(_figure(end, style) for end in ends) if not np.isnan(ends).any() else ""
+        aside = "" if np.isnan(ends).any() else f"({' to '.join(_figure(end, style) for end in ends)})"
         return Cell([(_figure(value, style), "")], aside)
     text = str(value)
     if style == "gene":
@@ -157,8 +166,8 @@ def page_table(table: Table) -> PageTable:
     """Lay a table out."""
     frame, limit = _held(table)
     columns = _columns(frame, {**table.headings, **table.extra}, table)
-    written = frame.head(_WRITTEN_ROWS).to_dict("records")
     n_in_sight = len(frame) if len(frame) <= _FIRST_ROWS + 2 else _FIRST_ROWS
+    written = frame.head(n_in_sight if table.folded else _WRITTEN_ROWS).to_dict("records")
     for_script = {
         "name": table.name,
         "columns": _records(columns),

@@ -48,7 +48,7 @@ def _all_calls(found: list[Estimate]) -> list[Block]:
     for estimate in (estimate for estimate in found if estimate.result.kind != "predict"):
         calls = estimate.result.table(calls_name(estimate.result))
         calls = calls if "sample" in calls else calls.rename_axis("sample").reset_index()
-        model = _name(estimate) + f", in {estimate.source}" * (len(sources) > 1)
+        model = _name(estimate) + ", test set" * (len(sources) > 1 and estimate.source != "cross-validation")
         repeated = "repeat" in calls and calls["repeat"].nunique() > 1
         calls.insert(1, "model", model + ", repeat " + (calls["repeat"] + 1).astype(str) if repeated else model)
         parts.append(calls.astype({"label": object, "predicted": object}))

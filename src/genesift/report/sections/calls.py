@@ -89,7 +89,8 @@ def gene_drivers(result: Result) -> list[Block]:
     meaning = "log odds for the call against the runner-up" if "classes" in result.summary else "units of the score"
     note = f"Up to five on each side. The level is in SDs from the mean, and the contribution is in {meaning}."
     facts = {"predicted": "Its call"} | ({"runner_up": "Runner-up"} if len(result.colours) > 2 else {})
-    rows = {**GENE, "z": "Level, SD", "speaks_for": "Speaks for", "contribution": "Contribution"}
+    side = "Speaks for" if "classes" in result.summary else "Makes the score"
+    rows = {**GENE, "z": "Level, SD", "speaks_for": side, "contribution": "Contribution"}
     tables: list[Block] = []
     for name in filter(result.has, ["gene_drivers", "test_gene_drivers"]):
         title, among = "The saved model" if result.kind == "predict" else "The signature", "each new sample"

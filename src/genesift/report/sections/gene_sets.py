@@ -1,9 +1,11 @@
 """Sections on what genes share: terms, words and promoter motifs."""
 
+from ... import get
+from ...pl._values import SELECTING
 from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import LEVEL, Result, section_of
 from ..words import annotated_by, count, percent
-from .shared import TEST, plot, release, with_symbols
+from .shared import CAUTION, TEST, plot, release, with_symbols
 
 _MOST_LOGOS = 6
 _PART = "Processes and motifs"
@@ -19,7 +21,9 @@ def _enriched(result: Result, name: str, noun: str, headings: dict[str, str]) ->
     headings = several | headings | {"n_overlap": "Genes", "n_term": "Of", "fold_enrichment": "Fold", **TEST}
     headings |= {"genes": "Which"}
     held = everything[everything["n_overlap"] > 0].sort_values("p_value", kind="stable")
-    lookup = Lookup("gene", _PART, result.titled(f"Its {noun}s, with their enrichment"), rows=shown, among="genes")
+    lookup = Lookup(
+        "gene", _PART, result.titled(f"Its {noun}s, with their enrichment"), rows=shown, note=CAUTION, among="genes"
+    )
     caption = f"All {noun}s that hold any of the genes" + ", none of them significant" * found.empty
     return [
         plot(result, name, f"The most over-represented {noun}s.", spare=found.empty),
@@ -50,7 +54,8 @@ def enrichment(result: Result) -> Section:
         + annotated_by(summary)
     )
     blocks = _enriched(result, "enrichment", "term", {"name": "Name", "term": "Term"})
-    return Section("Enrichment", [Text(about), *blocks], "body" if summary["n_significant"] else "detail")
+    of_a_model = get.results(result.adata).get(result.params.get("groupby", "")) in SELECTING
+    return Section("Enrichment", [Text(about), *blocks], "detail" if of_a_model else "body")
 
 
 @section_of(

@@ -51,7 +51,7 @@ def _ranking_table(result: Result) -> Table:
     compared = ""
     if "reference" in summary:
         others = [name for name in summary["classes"] if name != summary["reference"]]
-        compared = f": {others[0] if len(others) == 1 else 'the furthest class'} against {summary['reference']}"
+        compared = f", {others[0] if len(others) == 1 else 'the furthest class'} against {summary['reference']}"
     changes, tests = _changes(result, compared), dict(TEST)
     if "q_value" not in genes:
         tests = {name: f"q ({name.removesuffix('_q_value')})" for name in genes.filter(like="q_value").columns[:1]}

@@ -3,7 +3,7 @@
 from ..blocks import Block, Lookup, Section, Table, Text
 from ..results import LEVEL, Result, section_of
 from ..words import annotated_by, count
-from .shared import TEST, plot, release
+from .shared import CAUTION, TEST, plot, release
 
 _HEADINGS = {"name": "Name", "term": "Term", "direction": "Direction", "class": "In", "n_genes": "Genes"}
 _HEADINGS |= {"statistic": "z", **TEST, "genes": "Leading genes"}
@@ -28,7 +28,9 @@ def processes(result: Result) -> Section:
     )
     terms, blocks = result.table(), list[Block]([Text(about)])
     shown = {"name": "Term", "direction": "Direction", "class": "In", "q_value": "q"}
-    lookup = Lookup("gene", "Processes and motifs", result.titled("Terms that it leads"), rows=shown, among="genes")
+    lookup = Lookup(
+        "gene", "Processes and motifs", result.titled("Terms that it leads"), rows=shown, note=CAUTION, among="genes"
+    )
     everything = Table(
         terms,
         result.file("terms"),

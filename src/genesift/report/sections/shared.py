@@ -8,11 +8,12 @@ from ... import pl
 from ..._base.types import Record
 from ...pl._values import symbols
 from ..blocks import Picture
-from ..results import Result
+from ..results import LEVEL, Result
 from ..words import joined
 
 GENE = {"gene": "Gene"}
 TEST = {"p_value": "p", "q_value": "q"}
+CAUTION = f"Only a row with q ≤ {LEVEL} is a finding."
 SELECTORS = {
     "fusion": "the fusion of eight selection methods",
     "all": "the fusion of eleven selection methods",

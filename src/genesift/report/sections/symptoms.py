@@ -1,5 +1,7 @@
 """The section on molecular symptoms, with a part for each."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -57,7 +59,7 @@ def symptom_drivers(result: Result) -> list[Block]:
             note += " Held out is from a model fitted without the sample, as in the heat map."
             lacking_note = "The heaviest of them, by a model fitted without the sample."
     lacks = shown | {"label": "Symptom", "probability": "Probability, %", "weight": "Weight, %"}
-    counts = {"n_lacking": "It lacks", "n_symptoms": "Of", "positive": "Symptoms of"}
+    counts = {"positive": "Symptoms of", "n_symptoms": "In all", "n_lacking": "Absent here"}
     return [
         Table(
             drivers,
@@ -107,14 +109,16 @@ def _symptom_table(result: Result) -> Table:
     found = result.table()
     shown = {"positive": "Class"} if found["positive"].nunique() > 1 else {}
     shown |= {"label": "Symptom", "term": "Term", "weight": "Weight, %"}
-    headings = shown | {"supported": "Supported", "sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
+    headings = {name: heading for name, heading in shown.items() if name != "term"}
+    headings |= {"sensitivity": "Sensitivity, %", "specificity": "Specificity, %"}
     title = result.titled("The molecular symptoms")
     return Table(
         found,
         result.file("symptoms"),
         count(len(found), "symptom"),
-        headings | {"genes": "Genes"},
+        headings | {"supported": "Supported"},
         ["positive", "label", "weight", "sensitivity"],
+        {"term": "Term", "genes": "Genes"},
         lookup=Lookup("gene", "Models", title, rows=shown, among="probes", if_absent=True),
         colours=result.colours,
     )
@@ -159,17 +163,25 @@ def symptoms(result: Result) -> Section:
         judged += " All samples helped to pick these symptoms, so those figures are a little flattering."
     blocks += [Text(f"{_naming(result)} {judged}")]
     trained = bool((result.table("samples")["source"] == "training").any())
+    how = " Each sample was scored by a model fitted without it, but all samples chose the rows." * (not trained)
+    trees: list[Block] = []
     for positive in found["positive"].unique():
-        caption = f"The symptoms of {positive} in each sample, with the terms' relations on the left."
-        caption += " Each sample was scored by a model fitted without it, but all samples chose the rows." * (
-            not trained
-        )
-        blocks.append(plot(result, "symptoms", caption, positive=positive, flattering=trained, n_symptoms=12))
-    blocks += [_symptom_table(result), Fold("Each symptom's genes and patients", _cards(result, found))]
+        caption, options = f"The heaviest symptoms of {positive} in each sample.{how}", {"positive": positive}
+        heat_map = plot(result, "symptoms", caption, flattering=trained, n_symptoms=12, relations=False, **options)
+        blocks.append(replace(heat_map, name=result.file(f"symptoms.{positive}")))
+        caption = f"The symptoms of {positive}, with the terms' relations on the left.{how}"
+        tree = plot(result, "symptoms", caption, flattering=trained, n_symptoms=12, **options)
+        trees.append(replace(tree, name=result.file(f"relations.{positive}")))
+    blocks += [
+        _symptom_table(result),
+        *unseen_calls(result, source),
+        Fold("The symptoms' relations in the ontology", trees),
+    ]
+    blocks.append(Fold("Each symptom's genes and patients", _cards(result, found)))
     strata = {"sample": "Sample", "positive": "Class", "stratum": "Stratum", "n_symptoms": "Symptoms shown"}
     lookup = Lookup("sample", _PART, result.titled("Among the patients"), dict(list(strata.items())[2:]))
     caption = "Patients grouped by their symptoms"
     blocks.append(Table(result.table("strata"), result.file("strata"), caption, strata, folded=True, lookup=lookup))
     caption = "How the number of symptoms was chosen: a larger delta keeps fewer."
     tuning = Fold("How the number of symptoms was chosen", [plot(result, "stam_calibration", caption, flattering=True)])
-    return Section("Molecular symptoms", [*blocks, *symptom_drivers(result), tuning, *unseen_calls(result, source)])
+    return Section("Molecular symptoms", [*blocks, *symptom_drivers(result), tuning])

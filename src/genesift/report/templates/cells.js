@@ -19,7 +19,7 @@ const aside = (text) => (text ? [" ", html("small", {}, text)] : []);
 function figureWithInterval(frame, row, column) {
   const show = FIGURES[column.style];
   const ends = column.interval ? ["low", "high"].map((end) => frame.value(`${column.name}_${end}`, row)) : [NaN];
-  return [show(frame.value(column.name, row)), aside(ends.some(Number.isNaN) ? "" : ends.map(show).join(" to "))];
+  return [show(frame.value(column.name, row)), aside(ends.some(Number.isNaN) ? "" : `(${ends.map(show).join(" to ")})`)];
 }
 
 function geneList(text, most) {

@@ -2,6 +2,7 @@
 
 const view = document.getElementById("view");
 const FIRST_ROWS_IN_VIEW = { gene: 5, sample: 12 };
+const MOST_COLUMNS = 4; // of calls with more, each is a list
 let opener = null;
 
 function rowsNaming(frame, lookup, names) {
@@ -16,8 +17,8 @@ function rowsNaming(frame, lookup, names) {
 
 const hasValue = (frame, rows, { name }) => rows.some((row) => frame.value(name, row) !== "" && !Number.isNaN(frame.value(name, row)));
 
-function factList(table, frame, row) {
-  const facts = table.lookup.facts.filter((column) => hasValue(frame, [row], column));
+function factList(table, frame, row, columns) {
+  const facts = columns.filter((column) => hasValue(frame, [row], column));
   const fact = (column) => html("div", {}, html("dt", {}, column.heading), cell("dd", table, frame, row, column));
   return facts.length > 0 && html("dl", {}, facts.map(fact));
 }
@@ -27,8 +28,9 @@ function withBar(node, table, frame, row, rows) {
   const size = (one) => Math.abs(frame.value("contribution", one));
   const side = frame.value("speaks_for", row) ?? frame.value("positive", row);
   const colour = colourOf(table, side) ?? (side === "higher" ? "#D55E00" : "#0072B2");
+  const full = Math.max(...rows.map((one) => frame.value("weight", one) ?? size(one))); // the most a symptom can add
   node.classList.add("bar");
-  node.style.setProperty("--share", `${(100 * size(row)) / (Math.max(...rows.map(size)) || 1)}%`);
+  node.style.setProperty("--share", `${(100 * size(row)) / (full || 1)}%`);
   node.style.setProperty("--colour", `${colour}44`);
   return node;
 }
@@ -36,6 +38,8 @@ function withBar(node, table, frame, row, rows) {
 function rowList(table, frame, rows, sample) {
   const columns = table.lookup.rows.filter((column) => hasValue(frame, rows, column));
   if (!columns.length) return [];
+  const isCall = table.lookup.part === "Calls";
+  if (isCall && (rows.length === 1 || columns.length > MOST_COLUMNS)) return rows.map((row) => factList(table, frame, row, columns));
   const entry = (row, column) => {
     const node = cell("td", table, frame, row, column, { sample });
     return column.name === "contribution" ? withBar(node, table, frame, row, rows) : node;
@@ -62,7 +66,7 @@ async function findings(of, names) {
     const rows = rowsNaming(frame, lookup, names);
     const cut = table.cut && !lookup.among && html("p", {}, "The page holds only part of this table, so rows may be missing.");
     const shown = rows.length
-      ? [factList(table, frame, rows[0]), rowList(table, frame, rows, of === "sample" ? names[0] : null), lookup.note && html("p", {}, lookup.note), cut]
+      ? [factList(table, frame, rows[0], lookup.facts), rowList(table, frame, rows, of === "sample" ? names[0] : null), lookup.note && html("p", {}, lookup.note), cut]
       : cut || (lookup.if_absent && html("p", {}, "Not among its genes."));
     if (!shown) continue;
     const found = html("section", { "data-table": table.name }, lookup.title && html("h4", {}, lookup.title), shown);
