@@ -29,6 +29,9 @@ stopifnot(
   file.size(write_report(back, list(), tempfile(fileext = ".html"))) > 1e4
 )
 
+anonymous <- readLines(write_report(x, results, tempfile(fileext = ".html"), sample_values = FALSE), warn = FALSE)
+stopifnot(any(grepl("Holds no sample-level data", anonymous)), !any(grepl("#sample=", anonymous)))
+
 weights <- coef(fit)
 grDevices::pdf(NULL)
 stopifnot(

@@ -17,9 +17,10 @@ class Page(HTMLParser):
 
     def __init__(self, path):
         super().__init__()
-        self.tags, self.pieces = [], []
+        self.tags, self.pieces, self.headline = [], [], None
         self.feed(path.read_text(encoding="utf-8"))
         self.text = " ".join(" ".join(self.pieces).split())
+        self.text = self.text[self.text.index(self.headline) :]
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
@@ -27,6 +28,8 @@ class Page(HTMLParser):
     def handle_data(self, data):
         if self.lasttag not in ("style", "script", "title") and data.strip():
             self.pieces.append(data.strip())
+            if self.headline is None and self.tags[-1][1].get("class") == "headline":
+                self.headline = data
 
 
 @pytest.fixture
@@ -85,11 +88,11 @@ def test_the_headline_is_the_held_out_accuracy_and_no_signal_comes_first(annotat
     gs.tl.cross_validate(adata, "kind", KNeighborsClassifier(), cv=3, n_repeats=1)
     calls = gs.get.table(adata, "cross_validate")
     accuracy = balanced_accuracy_score(calls["label"], calls["predicted"])
-    assert report(adata).pieces[2].startswith(f"Gene expression tells BCR/ABL from NEG with {accuracy:.0%}")
+    assert report(adata).headline.startswith(f"Gene expression tells BCR/ABL from NEG with {accuracy:.0%}")
     gs.tl.cross_validate(adata, "coin", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1, key_added="toss")
     gs.tl.fit_signature(adata, "coin", "ttest")
     page = report(adata)
-    assert page.pieces[2].startswith("No reliable signal: the signature (toss) did not tell 0 from 1")
+    assert page.headline.startswith("No reliable signal: the signature (toss) did not tell 0 from 1")
     assert "do not read these as markers" in page.text
     assert "Gene expression tells BCR/ABL from NEG" in page.text
 
@@ -98,7 +101,7 @@ def test_a_failed_test_set_outweighs_cross_validation(annotated, report):
     adata = annotated(effect=2)
     gs.tl.cross_validate(adata, "kind", gs.SignatureClassifier("ttest"), cv=3, n_repeats=1)
     gs.tl.fit_signature(adata, "kind", "ttest", test=annotated(effect=0, seed=1))
-    assert report(adata).pieces[2].startswith("No signal confirmed")
+    assert report(adata).headline.startswith("No signal confirmed")
 
 
 def test_a_ranking_alone_claims_no_accuracy(annotated, report):
@@ -106,7 +109,7 @@ def test_a_ranking_alone_claims_no_accuracy(annotated, report):
         adata = annotated(effect=effect)
         gs.tl.rank_genes(adata, "kind", "ttest")
         page = report(adata)
-        assert page.pieces[2].startswith(opening)
+        assert page.headline.startswith(opening)
         assert "Accuracy on unseen samples was not measured" in page.text
 
 

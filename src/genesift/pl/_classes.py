@@ -1,5 +1,7 @@
 """The class of interest and each class's colour, which are the same in all plots of one column."""
 
+from itertools import chain
+
 from anndata import AnnData
 
 from .. import get
@@ -43,6 +45,11 @@ def positive_class(adata: AnnData, key: str) -> str | None:
     return reference if reversed_ and not chosen else compared
 
 
+def _pools_classes(adata: AnnData, key: str) -> bool:
+    """Whether it may have set one class against all the others."""
+    return "positive" in get.params(adata, key)
+
+
 def cluster_colours(adata: AnnData, key: str) -> dict[str, str]:
     """Each cluster's colour, by its row in a result's table of clusters."""
     return {str(name): colour(row) for row, name in enumerate(get.table(adata, key, "clusters")["cluster"])}
@@ -51,8 +58,9 @@ def cluster_colours(adata: AnnData, key: str) -> dict[str, str]:
 def class_colours(adata: AnnData, key: str) -> dict[str, str]:
     """Each class's colour. Of two, the class of interest is red and the other blue. Pooled classes are grey."""
     own = _names(adata, key)
-    widest = max(_about_the_same(adata, key), key=lambda other: len(_names(adata, other)))
-    names = _names(adata, widest)
+    pooling = [other for other in _about_the_same(adata, key) if _pools_classes(adata, other)]
+    unpooled = (_names(adata, other) for other in _about_the_same(adata, key) if other not in pooling)
+    names = list(dict.fromkeys(chain(*sorted(unpooled, key=len, reverse=True)))) or own
     if len(names) == 2:
         positive = positive_class(adata, key)
         return {name: colour(int(name == positive)) for name in own}

@@ -62,7 +62,7 @@ def _advance(letter: str) -> float:
     if unicodedata.east_asian_width(letter) in "WF" or not font.get_char_index(ord(letter)):
         return 1.0
     font.set_size(100, _POINTS_AN_INCH)
-    return font.load_char(ord(letter)).horiAdvance / 64 / 100
+    return font.load_char(ord(letter)).linearHoriAdvance / 2**16 / 100
 
 
 def _width(text: str, size: float) -> float:

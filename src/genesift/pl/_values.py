@@ -12,7 +12,6 @@ from .._base.types import Ints, Matrix
 from ..study import Classes
 from ..study.labels import Labels, encode_labels
 from ..study.matrix import as_matrix, gene_names
-from ._style import label
 
 #: The tools that choose genes, in the order in which a plot looks for one.
 SELECTING = ("fit_signature", "shrunken_centroids", "rank_genes")
@@ -38,6 +37,8 @@ def symbols(adata: AnnData, genes: Iterable[str]) -> pd.Series:
 
 def gene_labels(adata: AnnData, genes: Iterable[str]) -> list[str]:
     """Labels such as ``MEIS1 (40763_at)``."""
+    from ._style import label  # the answer in plain words needs this module, and no matplotlib
+
     return [label(f"{symbol} ({gene})" if symbol else gene, 32) for gene, symbol in symbols(adata, genes).items()]
 
 

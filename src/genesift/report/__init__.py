@@ -1,10 +1,26 @@
 """One offline HTML page about the results that an AnnData holds."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from anndata import AnnData
 
 from .._base.types import FilePath
 
 __all__ = ["write_report"]
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Figures are very many small objects, and looking for garbage among them takes a quarter of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def write_report(adata: AnnData, path: FilePath, *, title: str | None = None, sample_values: bool = True) -> None:
@@ -31,6 +47,7 @@ def write_report(adata: AnnData, path: FilePath, *, title: str | None = None, sa
     >>> "MEIS1" in open("report.html", encoding="utf-8").read()
     True
     """
-    from .page import write_page
+    with _without_collecting():
+        from .page import write_page
 
-    write_page(adata, path, title, sample_values)
+        write_page(adata, path, title, sample_values)

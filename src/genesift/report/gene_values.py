@@ -50,7 +50,7 @@ def _by_class(result: Result) -> _Arrangement:
         if not calls.index.equals(result.adata.obs_names):  # samples were dropped or reordered since
             calls = calls[~calls.index.duplicated()].reindex(result.adata.obs_names)
         column = "label" if "label" in calls else "predicted"
-        return _in_groups(result, result.params.get("groupby", "The model's call"), calls[column], colours)
+        return _in_groups(result, result.params.get("groupby", "the model's call"), calls[column], colours)
     labels = classes_of(result.adata, result.key)
     groups = {str(name): colours.get(str(name), colour(k)) for k, name in enumerate(labels.classes)}
     return _Arrangement(result, "groups", result.params["groupby"], labels.codes, groups)
@@ -72,7 +72,7 @@ def _by_outcome(result: Result) -> _Arrangement:
         return _Arrangement(result, "scatter", params["time"], codes, groups, outcome.times)
     if "groupby" in params:
         return _along(result, params["groupby"], Continuous(params["groupby"]).read(obs).y)
-    return _along(result, "The model's score", Continuous(result.key).read(obs).y)
+    return _along(result, "the model's score", Continuous(result.key).read(obs).y)
 
 
 def _arrangement(question: Question) -> _Arrangement:

@@ -104,10 +104,11 @@ function drawProfile(plot, values, title, marked) {
 }
 
 function plotCaption(plot, marked) {
+  const censoring = plot.groups.some(({ colour }) => colour === "white");
   const meaning = {
     groups: `By ${plot.title}, with each group's median and middle half.`,
     spread: `By ${plot.title}.`,
-    scatter: plot.groups.some(({ colour }) => colour === "white") ? "Filled dots had the event, and open ones were censored." : "",
+    scatter: `Against ${plot.title}.` + (censoring ? " Filled dots had the event, and open ones were censored." : ""),
     profile: "In each sample.",
   };
   const ringed = plot.samples?.includes(marked) ? `Sample ${marked} is ringed.` : "";
