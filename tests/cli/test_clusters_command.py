@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +37,7 @@ def test_planted_clusters_with_their_term_word_and_motif_are_found(genesift, pla
     assert adjusted_rand_score(genes["phase"][30:], genes["cluster"][30:]) == 1
     assert len(gs.get.results(gs.read("out/results.h5ad"))) == 12
     page = Path("out/report.html").read_text(encoding="utf-8")
-    assert "<td>S</td><td>polymerase</td>" in page
+    assert re.search(r">S</td><td[^>]*>polymerase</td>", page)
     assert "is absent" not in page
 
 

@@ -293,7 +293,7 @@ def test_markup_in_names_is_shown_and_not_run(opened, awkward, tmp_path):
         assert names[1] in page.inner_text("#view")
         _find(page, "</script>", "</script>")
         saved = _download(page, page.locator("#view figure"), "SVG")
-        assert saved.suggested_filename == "script_--_--.svg"
+        assert saved.suggested_filename == "script_--_--_.svg"
         assert "</script><!-- -->, expression" in _svg_texts(saved)
         assert names[3] in _svg_texts(_download(page, page.locator("main figure").first, "SVG"))
         saved = _download(page, page.locator(".table", has_text="The ranking of all genes"), "TSV")

@@ -23,7 +23,7 @@ def _labelled(tables: Record) -> Record:
     labelled = {name: with_labels(tables[name], False) for name in ("symptoms", "nodes") if name in tables}
     drivers = tables["drivers"]
     if "genes" in drivers:
-        return {"drivers": with_labels(drivers, False)}
+        return labelled | {"drivers": with_labels(drivers, False)}
     labels = labelled["symptoms"].loc[drivers["node"], "label"].to_numpy()
     return labelled | {"drivers": drivers.assign(supported=False, label=labels)}
 

@@ -1,5 +1,7 @@
 """Sections on classifiers and the genes that they use."""
 
+import pandas as pd
+
 from ..._base.types import Record
 from ..blocks import Block, Fold, Lookup, Section, Table, Text
 from ..results import Result, section_of
@@ -35,14 +37,25 @@ def _arrangement(result: Result) -> list[Block]:
     ]
 
 
+def _model_table(
+    result: Result, genes: pd.DataFrame, title: str, caption: str, about: dict[str, str], weights: dict[str, str]
+) -> Table:
+    """A model's genes. With a weight for each of many classes, a narrow screen shows just the class of the largest."""
+    facts, brief = about | weights, list[str]()
+    if len(weights) > 2 and weights.keys() <= set(genes):
+        largest = genes[list(weights)].to_numpy().argmax(axis=1)
+        genes = genes.assign(speaks_for=[str(result.summary["classes"][k]) for k in largest])
+        facts, brief = about | {"speaks_for": "Speaks most for"} | weights, ["gene", *about, "speaks_for"]
+    lookup = Lookup("gene", "Models", result.titled(title), facts, if_absent=True)
+    return Table(genes, result.file("genes"), caption, GENE | facts, brief, lookup=lookup, colours=result.colours)
+
+
 def signature_table(result: Result, weights: dict[str, str]) -> Table:
     """The genes of a signature, with the headings of their weights."""
     genes = with_symbols(result, result.table())
     for name in weights.keys() - set(genes) if "weight" in genes else ():  # stored with only the second class's
         genes[name] = genes["weight"] * (1 if name == f"weight_{result.summary['classes'][1]}" else -1)
-    lookup = Lookup("gene", "Models", result.titled("The signature"), {"rank": "Rank"} | weights, if_absent=True)
-    headings = {"rank": "Rank", **GENE} | weights
-    return Table(genes, result.file("genes"), "The genes of the signature", headings, lookup=lookup)
+    return _model_table(result, genes, "The signature", "The genes of the signature", {"rank": "Rank"}, weights)
 
 
 @section_of("fit_signature", "classes", _signature, model="the signature")
@@ -125,10 +138,9 @@ def centroids(result: Result) -> Section:
     if summary["n_genes"]:
         caption = "How the strongest genes set each class apart."
         blocks.append(plot(result, "centroids", caption, n_genes=15, flattering=True))
-        scores = by_class(result, "score", "Score for {}") | {"selection_frequency": "Kept in folds, %"}
-        lookup = Lookup("gene", "Models", result.titled("The shrunken centroids"), scores, if_absent=True)
-        genes = with_symbols(result, result.table())
-        blocks.append(Table(genes, result.file("genes"), "The genes that remain", GENE | scores, lookup=lookup))
+        genes, scores = with_symbols(result, result.table()), by_class(result, "score", "Score for {}")
+        kept = {"selection_frequency": "Kept in folds, %"}
+        blocks.append(_model_table(result, genes, "The shrunken centroids", "The genes that remain", kept, scores))
     if result.has("fdr"):
         blocks.append(plot(result, "centroid_fdr", "The false discovery rate of the gene list, from permuted labels."))
     return Section("Shrunken centroids", blocks + unseen_calls(result, unseen_source(result)), "detail")
