@@ -1,6 +1,7 @@
 """The graph of a structured classifier: its shape, the weights of its nodes, and their calibration."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -8,7 +9,7 @@ from scipy import sparse
 
 from .._base.jit import jit
 from .._base.types import Array, Bools, Floats, Ints
-from ..ontology import Ontology
+from ..ontology import GeneMatch
 
 #: The least probability that enters a deviance.
 FLOOR = 1e-6
@@ -31,8 +32,13 @@ class Graph:
         return self.genes.shape[0]
 
 
-def build_graph(ontology: Ontology, direct: sparse.csr_array) -> Graph:
-    """Give each term with genes of its own a leaf, drop empty branches, and replace single-child nodes by the child."""
+@lru_cache(maxsize=2)
+def graph_of(match: GeneMatch) -> Graph:
+    """Give each term with genes of its own a leaf, drop empty branches, and replace single-child nodes by the child.
+
+    Its columns are the annotated ones. It depends on no sample, so all folds share it.
+    """
+    ontology, direct = match.ontology, match.direct[:, np.flatnonzero(match.annotated)]
     leaf_terms = np.flatnonzero(np.diff(direct.indptr))
     roots = ontology.roots.tolist()
     top = len(ontology)
@@ -127,9 +133,11 @@ def _propagate(
                 share, other = (quality[child] - delta) / total, probabilities[source[child]]
                 for i in range(n):
                     row[i] += share * other[i]
-        q = 1.0
-        for i in range(n):
-            q += weights[i] * np.log(max(row[i] if disease[i] else 1 - row[i], FLOOR))
+        q, product = 1.0, 1.0
+        for i in range(n):  # one logarithm serves a run of samples with the same weight
+            product *= max(row[i] if disease[i] else 1 - row[i], FLOOR)
+            if i == n - 1 or weights[i + 1] != weights[i] or product < 1e-250:
+                q, product = q + weights[i] * np.log(product), 1.0
         quality[node], source[node] = q, free
         free += 1
 

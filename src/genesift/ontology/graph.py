@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from .._base.errors import InputError, listing, warn
 from .._base.log import logger
 from .._base.types import Array, Bools, Ints, Record
 from .genes import Genes
-from .matching import match_genes
+from .matching import Found, match_genes
 
 _SHORT_NAMESPACES = {"bp": "biological_process", "mf": "molecular_function", "cc": "cellular_component"}
 
@@ -203,7 +203,7 @@ class Ontology:
 
     @cached_property
     def ancestors(self) -> sparse.csr_array:
-        """A boolean CSR array, terms x terms: each row marks the term and all those above it."""
+        """A boolean CSR array, terms x terms, in which each row marks the term and all those above it."""
         parents = incidence(self.edges[:, 0], self.edges[:, 1], (len(self), len(self)))
         itself = sparse.eye_array(len(self), dtype=bool, format="csr")
         ends = np.cumsum(np.bincount(self.depth))
@@ -214,7 +214,7 @@ class Ontology:
 
     @cached_property
     def propagated(self) -> sparse.csc_array:
-        """A boolean CSC array, terms x genes: each gene is in its own terms and in all those above them."""
+        """A boolean CSC array, terms x genes, in which each gene is in its own terms and in all those above them."""
         return (self.annotations.T.tocsr() @ self.ancestors).T
 
     @cached_property
@@ -279,7 +279,7 @@ class Ontology:
         ids of another species than the annotations'. Joined ids, such as ``TP53|7157``, match by their best part.
         """
         found = match_genes(self.genes, gene_ids)
-        match = GeneMatch(self, found.ids, found.genes, found.kind)
+        match = _match_of(self, found)
         if not match.annotated.any():
             roots = listing(self.names[self.roots], 3)
             raise InputError(f"None of the measured genes is annotated under {roots}. Choose a root higher up.")
@@ -339,3 +339,9 @@ class GeneMatch:
         matched = np.flatnonzero(self.genes >= 0).astype(np.int32)
         taken = by_gene.tocsc()[:, self.genes[matched]].tocsr()
         return sparse.csr_array((taken.data, matched[taken.indices], taken.indptr), (taken.shape[0], len(self.genes)))
+
+
+@lru_cache(maxsize=2)
+def _match_of(ontology: Ontology, found: Found) -> GeneMatch:
+    """The same ids give the same object, so that what is worked out from it serves every fold."""
+    return GeneMatch(ontology, found.ids, found.genes, found.kind)
