@@ -4,6 +4,8 @@ Most leaves have a few genes and a fold has a few samples, so the inner loops ru
 no signal, which a bound shows without a look at each sample.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import sparse
 from scipy.special import expit
@@ -26,6 +28,34 @@ _WRONGEST = float(np.log(1 / FLOOR - 1))
 _FACTORS = 48
 #: Leaves given to a thread at a time.
 _BLOCK = 256
+
+
+class Paths(NamedTuple):
+    """The classifiers of some leaves, in every fold and at every threshold."""
+
+    #: Genes x folds x (mean, SD, and the two classes' differences from the mean).
+    statistics: Floats
+    #: Leaf ``i`` has the genes ``genes[starts[i]:starts[i + 1]]``.
+    starts: Ints
+    genes: Ints
+    #: Leaves x folds; leaves x lanes; and each class's standard error.
+    s0: Floats
+    thresholds: Floats
+    factors: Floats
+
+
+class HeldOut(NamedTuple):
+    """The held-out samples of all folds."""
+
+    #: The three arrays of a CSC matrix; or, if the others are empty, ``values`` is dense, genes x samples.
+    values: Floats
+    rows: Array
+    starts: Ints
+    fold_of: Ints
+    #: The positions of each class's samples, and the weight of one of each in the quality.
+    controls: Ints
+    cases: Ints
+    shares: Floats
 
 
 @jit
@@ -53,19 +83,9 @@ def _add_losses(odds: Floats, samples: Ints, against: float, share: float, produ
 
 
 @jit
-def _tangents(
-    statistics: Floats,
-    pulls: Floats,
-    fold_pulls: Floats,
-    reach: Floats,
-    set_starts: Ints,
-    genes: Ints,
-    s0: Floats,
-    thresholds: Floats,
-    factors: Floats,
-    out: Floats,
-) -> None:
+def _tangents(paths: Paths, pulls: Floats, fold_pulls: Floats, reach: Floats, out: Floats) -> None:
     """For each leaf: the loss's lowest change along its tangent, over thresholds; and a bound on any log odds."""
+    statistics, set_starts, genes, s0, thresholds, factors = paths
     n_folds, lanes = s0.shape[1], thresholds.shape[1]
     change, extent = np.empty(lanes), np.empty(n_folds)
     for leaf in range(len(out)):
@@ -92,29 +112,11 @@ def _tangents(
 
 @jit
 def _leaves(
-    values: Floats,
-    rows: Array,
-    starts: Ints,
-    fold_of: Ints,
-    statistics: Floats,
-    set_starts: Ints,
-    genes: Ints,
-    s0: Floats,
-    thresholds: Floats,
-    factors: Floats,
-    prior_odds: float,
-    controls: Ints,
-    cases: Ints,
-    shares: Floats,
-    wanted: Ints,
-    best: Ints,
-    quality: Floats,
-    held_out: Floats,
+    paths: Paths, samples: HeldOut, prior_odds: float, wanted: Array, best: Ints, quality: Floats, held_out: Floats
 ) -> None:
-    """``values``, ``rows`` and ``starts`` are the held-out samples as in a CSC matrix; if dense, just genes x samples.
-
-    ``statistics`` is genes x folds x (mean, SD, and the two classes' differences from the mean).
-    """
+    """Fill in the ``wanted`` leaves' best thresholds, with their qualities and log odds."""
+    statistics, set_starts, genes, s0, thresholds, factors = paths
+    values, rows, starts, fold_of, controls, cases, shares = samples
     n, n_folds, lanes = len(fold_of), s0.shape[1], thresholds.shape[1]
     odds, weights, constants = np.empty((n, lanes)), np.zeros((n_folds, 4, lanes)), np.empty((n_folds, lanes))
     cuts, product, losses = np.empty((2, lanes)), np.empty(lanes), np.empty(lanes)
@@ -145,8 +147,8 @@ def _leaves(
                         odds[sample, t] += x * weights[fold, slot, t]
             elif slot == 3 or member + 1 == set_starts[leaf + 1]:  # four genes at once save most reads of the odds
                 first = member - np.int64(slot)
-                a, b = np.uint64(genes[first] * n), np.uint64(genes[min(first + 1, member)] * n)
-                c, d = np.uint64(genes[min(first + 2, member)] * n), np.uint64(genes[member] * n)
+                a, b = np.uint64(genes[first] * n), np.uint64(genes[first + (slot > 0)] * n)
+                c, d = np.uint64(genes[first + 2 * (slot > 1)] * n), np.uint64(genes[member] * n)
                 for j in range(np.uint64(n)):
                     w, x = values[a + j], values[b + j] if slot > 0 else 0.0
                     y, z = values[c + j] if slot > 1 else 0.0, values[d + j] if slot > 2 else 0.0
@@ -222,21 +224,22 @@ def cross_validate_leaves(
     sides: list[Bools] = [~deviance.disease, deviance.disease]
     controls, cases = map(np.flatnonzero, sides)
     shares = np.array([deviance.weights[side].max(initial=0) for side in sides])
+    samples = HeldOut(*_arrays(values), fold_of, controls, cases, shares)
     best, quality = np.full(len(sets), _LANES), np.full(len(sets), -np.inf)
-    held_out, tangents = np.zeros((len(sets), len(fold_of))), np.empty((len(sets), 2))
+    held_out = np.zeros((len(sets), len(fold_of)))
 
     # The loss is convex in the log odds until they are capped, so it lies above its tangent at the prior odds.
     slopes = deviance.weights * (expit(prior_odds) - deviance.disease)
     at_prior = 1 - deviance.weights @ np.logaddexp(0, np.where(deviance.disease, -prior_odds, prior_odds))
-    pulls = _pulls(values, means, fold_of, slopes)
+    pulls, fold_pulls, reach = _pulls(values, means, fold_of, slopes)
 
     def some(part: slice) -> None:
-        own = sets.starts[part.start : part.stop + 1], sets.genes, s0[part], padded[part], factors
-        _tangents(by_gene, *pulls, *own, tangents[part])
-        change, extent = tangents[part].T
-        hopeful = (at_prior - change > needed[part] - 1e-9) | (extent + abs(prior_odds) > _WRONGEST)
-        results = np.flatnonzero(hopeful), best[part], quality[part], held_out[part]
-        _leaves(*_arrays(values), fold_of, by_gene, *own, prior_odds, controls, cases, shares, *results)
+        starts, tangents = sets.starts[part.start : part.stop + 1], np.empty((part.stop - part.start, 2))
+        paths = Paths(by_gene, starts, sets.genes, s0[part], padded[part], factors)
+        _tangents(paths, pulls, fold_pulls, reach, tangents)
+        change, extent = tangents.T
+        hopeful = np.flatnonzero((at_prior - change > needed[part] - 1e-9) | (extent + abs(prior_odds) > _WRONGEST))
+        _leaves(paths, samples, prior_odds, hopeful, best[part], quality[part], held_out[part])
 
     thread_map(some, slices(len(sets), _BLOCK))
     return np.minimum(best, thresholds.shape[1] - 1), quality, held_out

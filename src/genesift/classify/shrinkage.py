@@ -93,7 +93,7 @@ def offsets(sd: Floats, sets: GeneSets, percent: float = 50.0) -> Floats:
         rank[order] = np.arange(len(sd))
         base = sets.spread(np.arange(len(sets), dtype=rank.dtype) * len(sd))
         ordered = sd[order].take(np.sort(base + rank.take(sets.genes)) - base)
-    first, n_zero, n_known = sets.starts[:-1], 0, np.diff(sets.starts)
+    first, n_zero, n_known = sets.starts[:-1], np.zeros(len(sets), np.int64), np.diff(sets.starts)
     if not (sd > 0).all():
         n_zero, n_known = (np.add.reduceat(flags, first, dtype=np.int64) for flags in (ordered == 0, ordered >= 0))
 

@@ -38,7 +38,7 @@ def shuffled_directions(study: Study[Outcome], layout: Layout, n_genes: int, ran
 
 @jit
 def _count(
-    shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats, row: Array, bits: Array, counts: Ints
+    shuffled: Array, genes: Ints, room: Floats, slope: float, factor: Floats, row: Array, bits: Array, counts: Array
 ) -> None:
     """Count each shuffle's statistics, ``factor * explained / (room - slope * explained)``, in their bins.
 
@@ -58,7 +58,7 @@ class PooledNull:
     """The statistics of all genes under each shuffle."""
 
     #: Shuffles x bins: how many reach each bin, up to the first that none reaches; and their sum over the shuffles.
-    reached: Ints
+    reached: Array
     pool: Ints
 
     @classmethod
@@ -89,7 +89,7 @@ class PooledNull:
         n_others = max(len(self.reached) - 1, 1)
         needed = np.ceil((self.pool + 1) / (1 + q * n_others) - 1e-9)  # so that (pool - own + 1) / n_others <= q * own
         as_small = (self.reached >= needed.astype(np.int32)).any(axis=1)
-        return float((as_small.sum() + 1) / (len(as_small) + 1))
+        return float((as_small.sum() + 1) / (len(self.reached) + 1))
 
 
 def skewness(study: Study[Outcome], total: Moments) -> Floats:

@@ -204,7 +204,7 @@ def _distinctness(adata: AnnData, given: Clustering, random_state: int | None, n
     found = given.objects
     scaled_genes = found.axis == "genes" and given.params.get("standardize", False)
     if scaled_genes:  # the Gaussian clouds are modelled on the values from before, and scaled in their turn
-        source = {name: given.params.get(name) for name in ("layer", "preprocess")}
+        source: Record = {name: given.params.get(name) for name in ("layer", "preprocess")}
         found = objects(adata, "genes", **source, mask=found.spread(found.rows >= 0, False))
     scaled = scaled_genes or given.algorithm.metric == "correlation"
     values = found.profiles.filled
