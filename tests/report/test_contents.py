@@ -56,7 +56,7 @@ def test_counts_are_shown_as_the_analysis_scaled_them(written):
 
 def test_a_large_study_is_cut_down_and_says_so(annotated, written, monkeypatch):
     monkeypatch.setattr("genesift.report.gene_values._MOST_VALUES", 60 * 30)
-    monkeypatch.setattr("genesift.report.tables.MOST_ROWS", 50)
+    monkeypatch.setattr("genesift.report.tables._MOST_ROWS", 50)
     adata = annotated(200)
     adata.obs["kind"] = ["rare"] * 6 + ["usual"] * 194
     gs.tl.rank_genes(adata, "kind", "ttest")

@@ -9,6 +9,9 @@ from .. import get
 from .._base.errors import InputError
 from ._style import GREY, INK, NARROW, axes, colour, label, legend_above
 
+#: Of a curve with more steps than this, evenly spread ones are drawn.
+_MOST_STEPS = 2000
+
 
 def _judged(adata: AnnData, key: str | None, figure: str) -> tuple[str, str]:
     """The first result that has this figure, and the prefix of its tables: a signature's are those of its test set."""
@@ -39,9 +42,10 @@ def kaplan_meier(adata: AnnData, key: str | None = None, *, ax: Axes | None = No
     ticks = np.asarray(MaxNLocator(5).tick_values(0, curves["time"].max()))
     ticks = ticks[(ticks >= 0) & (ticks <= curves["time"].max())]
     for row, (name, curve) in enumerate(curves.groupby("group", sort=False, observed=True)):
-        times, shade = np.append(0, curve["time"]), colour(int(name == "high"))
-        ax.step(times, np.append(1, curve["survival"]), where="post", color=shade, label=f"{name} risk")
-        low, high = (np.append(1, curve[end]) for end in ("low", "high"))
+        drawn = curve.iloc[:: -(len(curve) // _MOST_STEPS + 1)].iloc[::-1]
+        times, shade = np.append(0, drawn["time"]), colour(int(name == "high"))
+        ax.step(times, np.append(1, drawn["survival"]), where="post", color=shade, label=f"{name} risk")
+        low, high = (np.append(1, drawn[end]) for end in ("low", "high"))
         ax.fill_between(times, low, high, step="post", color=shade, alpha=0.15, linewidth=0)
         censored = curve[-np.diff(curve["n_at_risk"], append=0) > curve["n_events"]]
         ax.plot(censored["time"], censored["survival"], "|", color=shade, markersize=5)

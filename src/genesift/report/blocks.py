@@ -60,8 +60,8 @@ class Lookup:
     note: str = ""
     #: A column of lists to look in, in place of the column ``gene`` or ``sample``.
     among: str = ""
-    #: Whether to say so when no row names it.
-    if_absent: bool = False
+    #: What to say when no row names it.
+    absent: str = ""
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from .words import number
 #: The rows of an open table that stand in the page as text, for readers without scripts; and those in sight at first.
 _WRITTEN_ROWS, _FIRST_ROWS = 100, 10
 #: The most rows of a table of genes, and of any other. A table of more cells keeps only the columns that are shown.
-MOST_GENE_ROWS, MOST_ROWS, _MOST_CELLS = 250_000, 20_000, 800_000
+_MOST_GENE_ROWS, _MOST_ROWS, _MOST_CELLS = 250_000, 20_000, 800_000
 _LISTED_GENES = 4
 _GO_ID = re.compile(r"GO:\d{7}")
 _STYLES = {"gene": "gene", "sample": "sample", "genes": "genes", "term": "term", "folded_under": "term"}
@@ -81,10 +81,10 @@ def term_link(name: str) -> str:
     return f"https://amigo.geneontology.org/amigo/term/{name}" if _GO_ID.fullmatch(name) else ""
 
 
-def _style(values: pd.Series, heading: str, table: Table) -> str:
+def _style(values: pd.Series, heading: str, table: Table, interval: bool) -> str:
     if is_number(values):
         numbers = values.to_numpy(float, na_value=np.nan)
-        whole = (numbers == numbers.round())[np.isfinite(numbers)].all()
+        whole = not interval and (numbers == numbers.round())[np.isfinite(numbers)].all()
         return "percent" if heading.endswith(", %") else "count" if whole else "number"
     if values.name in _STYLES:
         return _STYLES[str(values.name)]
@@ -102,9 +102,10 @@ def _columns(frame: pd.DataFrame, headings: Headings, table: Table) -> list[Colu
     for key, heading in headings.items():
         name = key.removeprefix("2^")
         if name in frame and (values := frame[name].dropna()).size and (is_number(values) or (values != "").any()):
-            style = _style(values, heading, table) if key == name else "fold"
+            interval = {f"{name}_low", f"{name}_high"} <= set(frame)
+            style = _style(values, heading, table, interval) if key == name else "fold"
             tier = "extra" if name in table.extra else "minor" if table.brief and name not in table.brief else ""
-            columns.append(Column(name, heading, style, {f"{name}_low", f"{name}_high"} <= set(frame), tier))
+            columns.append(Column(name, heading, style, interval, tier))
     return columns
 
 
@@ -139,7 +140,7 @@ def _held(table: Table) -> tuple[pd.DataFrame, str]:
     frame, lookup, limits = table.frame, table.lookup, []
     if frame.index.name not in (None, *frame.columns):
         frame = frame.reset_index()
-    most = MOST_GENE_ROWS if "gene" in frame and not table.personal else MOST_ROWS
+    most = _MOST_GENE_ROWS if "gene" in frame and not table.personal else _MOST_ROWS
     if len(frame) > most:
         limits.append(f"the first {most:,} of {len(frame):,} rows")
         frame = frame.head(most)

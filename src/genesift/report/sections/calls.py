@@ -91,12 +91,13 @@ def gene_drivers(result: Result) -> list[Block]:
     facts = {"predicted": "Its call"} | ({"runner_up": "Runner-up"} if len(result.colours) > 2 else {})
     side = "Speaks for" if "classes" in result.summary else "Makes the score"
     rows = {**GENE, "z": "Level, SD", "speaks_for": side, "contribution": "Contribution"}
+    absent = "None: the model's own weights did not make this sample's call." * (result.kind == "predict")
     tables: list[Block] = []
     for name in filter(result.has, ["gene_drivers", "test_gene_drivers"]):
         title, among = "The saved model" if result.kind == "predict" else "The signature", "each new sample"
         if result.kind == "fit_signature" and name == "gene_drivers":
             title, among = "The final signature, fitted with this sample", "each training sample"
-        lookup = Lookup("sample", "Genes for and against", result.titled(title), facts, rows, note)
+        lookup = Lookup("sample", "Genes for and against", result.titled(title), facts, rows, note, absent=absent)
         tables.append(
             Table(
                 with_symbols(result, result.table(name)),

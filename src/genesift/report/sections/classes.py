@@ -7,7 +7,7 @@ from ..blocks import Block, Fold, Lookup, Section, Table, Text
 from ..results import Result, section_of
 from ..words import count
 from .calls import gene_drivers, unseen_calls
-from .shared import GENE, by_class, judged, plot, selectors, unseen_source, with_symbols
+from .shared import GENE, NOT_USED, by_class, judged, plot, selectors, unseen_source, with_symbols
 
 _CURVE = "Error on unseen samples against the number of genes. The lowest point flatters: it is the best of many."
 _CLASSIFIERS = {"plr": "L2-penalised logistic regression", "svm": "a linear SVM", "svm_rbf": "a radial-kernel SVM"}
@@ -46,7 +46,7 @@ def _model_table(
         largest = genes[list(weights)].to_numpy().argmax(axis=1)
         genes = genes.assign(speaks_for=[str(result.summary["classes"][k]) for k in largest])
         facts, brief = about | {"speaks_for": "Speaks most for"} | weights, ["gene", *about, "speaks_for"]
-    lookup = Lookup("gene", "Models", result.titled(title), facts, if_absent=True)
+    lookup = Lookup("gene", "Models", result.titled(title), facts, absent=NOT_USED)
     return Table(genes, result.file("genes"), caption, GENE | facts, brief, lookup=lookup, colours=result.colours)
 
 
@@ -102,7 +102,7 @@ def cross_validation(result: Result) -> Section:
         if genes["frequency"][:12].min() < 1:
             blocks.append(plot(result, "selection_frequency", caption, spare=True, n_genes=12))
         often = {"frequency": "Folds that chose it, %"}
-        lookup = Lookup("gene", "Models", result.titled("The signatures of cross-validation"), often, if_absent=True)
+        lookup = Lookup("gene", "Models", result.titled("The signatures of cross-validation"), often, absent=NOT_USED)
         blocks.append(
             Table(genes, result.file("selection"), "How often each gene was chosen", GENE | often, lookup=lookup)
         )

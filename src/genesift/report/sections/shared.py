@@ -13,6 +13,7 @@ from ..words import joined
 
 GENE = {"gene": "Gene"}
 TEST = {"p_value": "p", "q_value": "q"}
+NOT_USED = "Not among its genes."
 CAUTION = f"Only a row with q ≤ {LEVEL} is a finding."
 SELECTORS = {
     "fusion": "the fusion of eight selection methods",

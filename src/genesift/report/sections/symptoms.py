@@ -9,7 +9,7 @@ from ..blocks import Block, Card, Fold, Lookup, Section, Table, Text
 from ..results import Result, section_of
 from ..words import annotated_by, count, joined, number, percent
 from .calls import unseen_calls
-from .shared import judged, plot, release, unseen_source
+from .shared import NOT_USED, judged, plot, release, unseen_source
 
 #: A sample's view lists this many of the symptoms that it lacks.
 _MOST_LACKING = 5
@@ -119,7 +119,7 @@ def _symptom_table(result: Result) -> Table:
         headings | {"supported": "Supported"},
         ["positive", "label", "weight", "sensitivity"],
         {"term": "Term", "genes": "Genes"},
-        lookup=Lookup("gene", "Models", title, rows=shown, among="probes", if_absent=True),
+        lookup=Lookup("gene", "Models", title, rows=shown, among="probes", absent=NOT_USED),
         colours=result.colours,
     )
 

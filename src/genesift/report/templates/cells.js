@@ -19,7 +19,10 @@ const aside = (text) => (text ? [" ", html("small", {}, text)] : []);
 function figureWithInterval(frame, row, column) {
   const show = FIGURES[column.style];
   const ends = column.interval ? ["low", "high"].map((end) => frame.value(`${column.name}_${end}`, row)) : [NaN];
-  return [show(frame.value(column.name, row)), aside(ends.some(Number.isNaN) ? "" : `(${ends.map(show).join(" to ")})`)];
+  return [
+    show(frame.value(column.name, row)),
+    aside(ends.some(Number.isNaN) ? "" : `(${ends.map(show).join(" to ")})`),
+  ];
 }
 
 function geneList(text, most) {
@@ -54,7 +57,11 @@ const colourOf = (table, name) => table.colours.find(([known]) => known === name
 
 // `options` may give a `sample` for links to genes to mark, and another number of `listedGenes`.
 function cell(tag, table, frame, row, column, options = {}) {
-  const node = html(tag, { class: `${column.style} ${column.tier}` }, cellContent(frame, row, column, { ...table, ...options }));
+  const node = html(
+    tag,
+    { class: `${column.style} ${column.tier}` },
+    cellContent(frame, row, column, { ...table, ...options }),
+  );
   const colour = column.style === "class" && colourOf(table, frame.value(column.name, row));
   if (colour) node.style.setProperty("--colour", colour);
   return node;

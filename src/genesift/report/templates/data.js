@@ -61,5 +61,7 @@ async function valuesOf(plot, gene) {
   const { levels, scales } = await unpackPlot(plot);
   const n = (2 * levels.length) / scales.length;
   const [low, step] = scales.subarray(2 * gene.at, 2 * gene.at + 2);
-  return Array.from(levels.subarray(n * gene.at, n * (gene.at + 1)), (level) => (level === 255 ? NaN : low + step * level));
+  return Array.from(levels.subarray(n * gene.at, n * (gene.at + 1)), (level) =>
+    level === 255 ? NaN : low + step * level,
+  );
 }

@@ -1,7 +1,11 @@
 // Saves a table as TSV, and a figure as SVG.
 
 function save(text, name, ending, type) {
-  const stem = name.replace(/[^\p{L}\p{N}._-]+/gu, "_").replace(/^[._-]+/, "").slice(0, 120) || "genesift";
+  const stem =
+    name
+      .replace(/[^\p{L}\p{N}._-]+/gu, "_")
+      .replace(/^[._-]+/, "")
+      .slice(0, 120) || "genesift";
   const address = URL.createObjectURL(new Blob([text], { type }));
   html("a", { href: address, download: `${stem}.${ending}` }).click();
   setTimeout(() => URL.revokeObjectURL(address), 60000);
@@ -19,7 +23,10 @@ function field({ values, guarded }, row) {
 async function saveTable(table) {
   const frame = await frameOf(table);
   const columns = [...frame.columns.values()];
-  const lines = [columns.map(({ title }) => quoted(title)), ...frame.rows.map((row) => columns.map((column) => field(column, row)))];
+  const lines = [
+    columns.map(({ title }) => quoted(title)),
+    ...frame.rows.map((row) => columns.map((column) => field(column, row))),
+  ];
   save(lines.map((line) => line.join("\t") + "\n").join(""), table.name, "tsv", "text/tab-separated-values");
 }
 

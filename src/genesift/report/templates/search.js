@@ -13,7 +13,12 @@ const candidates = once(async () => {
     words: description.toLowerCase(),
     label: [symbol || name, [symbol && name, description].filter(Boolean).join(" · ")],
   }));
-  const samples = (await allSamples()).map((sample) => ({ view: { sample }, names: [sample.toLowerCase()], words: "", label: [sample, "sample"] }));
+  const samples = (await allSamples()).map((sample) => ({
+    view: { sample },
+    names: [sample.toLowerCase()],
+    words: "",
+    label: [sample, "sample"],
+  }));
   return genes.concat(samples);
 });
 
@@ -40,10 +45,16 @@ function showMatches(open) {
 async function search() {
   const everything = await candidates();
   const text = findBox.value.trim().toLowerCase();
-  const found = text ? MATCHING.flatMap((fits) => everything.filter((one) => fits(one, text)).slice(0, MOST_MATCHES)) : [];
+  const found = text
+    ? MATCHING.flatMap((fits) => everything.filter((one) => fits(one, text)).slice(0, MOST_MATCHES))
+    : [];
   matches = [...new Set(found)].slice(0, MOST_MATCHES);
-  const items = matches.map(({ label }, at) => html("li", { id: `match-${at}`, role: "option" }, label[0], aside(label[1])));
-  matchList.replaceChildren(...(items.length ? items : [html("li", { role: "option", "aria-disabled": true }, "No match")]));
+  const items = matches.map(({ label }, at) =>
+    html("li", { id: `match-${at}`, role: "option" }, label[0], aside(label[1])),
+  );
+  matchList.replaceChildren(
+    ...(items.length ? items : [html("li", { role: "option", "aria-disabled": true }, "No match")]),
+  );
   showMatches(text !== "");
   choose(0);
 }

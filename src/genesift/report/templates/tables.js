@@ -16,7 +16,12 @@ function sorted(frame, column, direction) {
 const wordsOf = once(async (table) => {
   const frame = await frameOf(table);
   const names = ["symbol", ...table.columns.filter(({ style }) => !(style in FIGURES)).map(({ name }) => name)];
-  return frame.rows.map((row) => names.map((name) => frame.value(name, row) ?? "").join(" ").toLowerCase());
+  return frame.rows.map((row) =>
+    names
+      .map((name) => frame.value(name, row) ?? "")
+      .join(" ")
+      .toLowerCase(),
+  );
 });
 
 function enliven(box, table) {
@@ -32,7 +37,11 @@ function enliven(box, table) {
     const kept = (order ?? frame.rows).filter((row) => sought.every((word) => words[row].includes(word)));
     const line = (row) => {
       const options = unfolded.has(row) ? { listedGenes: Infinity } : {};
-      return html("tr", { "data-row": row }, table.columns.map((column) => cell("td", table, frame, row, column, options)));
+      return html(
+        "tr",
+        { "data-row": row },
+        table.columns.map((column) => cell("td", table, frame, row, column, options)),
+      );
     };
     body.replaceChildren(...kept.slice(0, nShown).map(line));
     if (!more) return;

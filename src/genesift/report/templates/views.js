@@ -15,7 +15,8 @@ function rowsNaming(frame, lookup, names) {
   });
 }
 
-const hasValue = (frame, rows, { name }) => rows.some((row) => frame.value(name, row) !== "" && !Number.isNaN(frame.value(name, row)));
+const hasValue = (frame, rows, { name }) =>
+  rows.some((row) => frame.value(name, row) !== "" && !Number.isNaN(frame.value(name, row)));
 
 function factList(table, frame, row, columns) {
   const facts = columns.filter((column) => hasValue(frame, [row], column));
@@ -39,12 +40,18 @@ function rowList(table, frame, rows, sample) {
   const columns = table.lookup.rows.filter((column) => hasValue(frame, rows, column));
   if (!columns.length) return [];
   const isCall = table.lookup.part === "Calls";
-  if (isCall && (rows.length === 1 || columns.length > MOST_COLUMNS)) return rows.map((row) => factList(table, frame, row, columns));
+  if (isCall && (rows.length === 1 || columns.length > MOST_COLUMNS))
+    return rows.map((row) => factList(table, frame, row, columns));
   const entry = (row, column) => {
     const node = cell("td", table, frame, row, column, { sample });
     return column.name === "contribution" ? withBar(node, table, frame, row, rows) : node;
   };
-  const line = (row) => html("tr", {}, columns.map((column) => entry(row, column)));
+  const line = (row) =>
+    html(
+      "tr",
+      {},
+      columns.map((column) => entry(row, column)),
+    );
   const first = FIRST_ROWS_IN_VIEW[table.lookup.of];
   const body = html("tbody", {}, rows.slice(0, first).map(line));
   const all = button(`Show all ${counted(rows.length)}`, "all", () => {
@@ -52,8 +59,15 @@ function rowList(table, frame, rows, sample) {
     all.remove();
     view.focus({ preventScroll: true });
   });
-  const head = html("tr", {}, columns.map(({ style, heading }) => html("th", { class: style, scope: "col" }, heading)));
-  return [html("div", { class: "scroll" }, html("table", {}, html("thead", {}, head), body)), rows.length > first && all];
+  const head = html(
+    "tr",
+    {},
+    columns.map(({ style, heading }) => html("th", { class: style, scope: "col" }, heading)),
+  );
+  return [
+    html("div", { class: "scroll" }, html("table", {}, html("thead", {}, head), body)),
+    rows.length > first && all,
+  ];
 }
 
 // What every table says of it, under the headings of the view's parts.
@@ -64,10 +78,16 @@ async function findings(of, names) {
     const { lookup } = table;
     const frame = await frameOf(table);
     const rows = rowsNaming(frame, lookup, names);
-    const cut = table.cut && !lookup.among && html("p", {}, "The page holds only part of this table, so rows may be missing.");
+    const cut =
+      table.cut && !lookup.among && html("p", {}, "The page holds only part of this table, so rows may be missing.");
     const shown = rows.length
-      ? [factList(table, frame, rows[0], lookup.facts), rowList(table, frame, rows, of === "sample" ? names[0] : null), lookup.note && html("p", {}, lookup.note), cut]
-      : cut || (lookup.if_absent && html("p", {}, "Not among its genes."));
+      ? [
+          factList(table, frame, rows[0], lookup.facts),
+          rowList(table, frame, rows, of === "sample" ? names[0] : null),
+          lookup.note && html("p", {}, lookup.note),
+          cut,
+        ]
+      : cut || (lookup.absent && html("p", {}, lookup.absent));
     if (!shown) continue;
     const found = html("section", { "data-table": table.name }, lookup.title && html("h4", {}, lookup.title), shown);
     parts.set(lookup.part, [...(parts.get(lookup.part) ?? []), found]);
@@ -82,14 +102,26 @@ async function geneView(name, marked) {
   const genes = await allGenes();
   const isAlike = (text) => text.toLowerCase() === name.toLowerCase();
   const gene = genes.find((one) => one.name === name) ?? genes.find((one) => isAlike(one.symbol) || isAlike(one.name));
-  if (!gene) return [viewTitle(name), html("p", {}, "The data has no gene of this name or symbol."), await findings("gene", [name])];
+  if (!gene)
+    return [
+      viewTitle(name),
+      html("p", {}, "The data has no gene of this name or symbol."),
+      await findings("gene", [name]),
+    ];
   const others = genes.filter((one) => one.symbol && one.symbol === gene.symbol && one.name !== gene.name).slice(0, 30);
   const namesakes = genes.filter((one) => one.name === gene.name).slice(0, 10);
   return [
     viewTitle(gene.symbol || gene.name, gene.symbol && gene.name),
     gene.description && html("p", {}, gene.description),
-    others.length > 0 && html("p", {}, "Also measured by ", withCommas(others.map((one) => viewLink({ gene: one.name, sample: marked }, one.name)))),
-    namesakes.length > 1 && html("p", {}, "Several rows of the data have this name. Each is drawn; the figures are the first's."),
+    others.length > 0 &&
+      html(
+        "p",
+        {},
+        "Also measured by ",
+        withCommas(others.map((one) => viewLink({ gene: one.name, sample: marked }, one.name))),
+      ),
+    namesakes.length > 1 &&
+      html("p", {}, "Several rows of the data have this name. Each is drawn; the figures are the first's."),
     await Promise.all(PAGE.plots.flatMap((plot) => namesakes.map((one) => genePlot(plot, one, marked)))),
     await findings("gene", [gene.name, gene.symbol]),
   ];
@@ -97,7 +129,10 @@ async function geneView(name, marked) {
 
 async function sampleView(name) {
   const found = await findings("sample", [name]);
-  return [viewTitle(`Sample ${name}`), found.length ? found : html("p", {}, "The page holds no call or cluster for this sample.")];
+  return [
+    viewTitle(`Sample ${name}`),
+    found.length ? found : html("p", {}, "The page holds no call or cluster for this sample."),
+  ];
 }
 
 function closeView() {
@@ -122,7 +157,9 @@ async function followAddress() {
     return setViewHidden(true);
   }
   if (document.activeElement.closest("main, .finder")) opener = document.activeElement;
-  const content = await (asked.has("gene") ? geneView(asked.get("gene"), asked.get("sample")) : sampleView(asked.get("sample")));
+  const content = await (asked.has("gene")
+    ? geneView(asked.get("gene"), asked.get("sample"))
+    : sampleView(asked.get("sample")));
   if (location.hash !== address) return; // another was asked for meanwhile
   view.replaceChildren(html("div", {}, button("Close", "close", closeView), content));
   setViewHidden(false);
