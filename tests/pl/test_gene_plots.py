@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
 from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import scale
 
 import genesift as gs
@@ -73,6 +74,17 @@ def test_accuracy_plots_show_the_calls(annotated):
     curves = {line.get_label(): line.get_ydata() for line in gs.pl.error_curve(adata, balanced=False).lines}
     assert list(curves) == ["Cross-validation", "Test set"]
     np.testing.assert_array_equal(curves["Test set"], gs.get.table(adata, "fit_signature", "error_curve")["test_error"])
+
+
+def test_several_models_share_one_roc_plot_and_ties_make_a_slope(annotated):
+    adata = annotated(80, effect=0.6)
+    gs.tl.cross_validate(adata, "kind", KNeighborsClassifier(3), cv=3, n_repeats=1)
+    gs.tl.shrunken_centroids(adata, "kind", outer_cv=3)
+    models = {"cross_validate": "Neighbours", "shrunken_centroids": "Centroids"}
+    for (key, name), line in zip(models.items(), gs.pl.roc(adata, models).lines, strict=False):
+        calls, (x, y) = gs.get.table(adata, key, "calls"), line.get_data()
+        assert line.get_label() == name
+        assert np.trapezoid(y, x) == pytest.approx(roc_auc_score(calls["label"] == "NEG", calls["p_NEG"]), abs=2e-3)
 
 
 def test_a_genes_plots_show_its_values(annotated):

@@ -105,6 +105,15 @@ def test_a_signature_stored_with_one_weight_is_turned_too(annotated, written):
     np.testing.assert_array_equal(shown["weight_BCR/ABL"], -tables["genes"]["weight"])
 
 
+def test_numbers_with_a_gap_serve_as_classes(annotated, written):
+    adata = annotated(effect=2)
+    adata.obs["kind"] = (adata.obs["kind"] == "NEG").astype(float).mask(np.arange(adata.n_obs) == 0)
+    gs.run(adata, "kind", selector="ttest", n_genes=5, only=["signature", "processes"], ontology=SETS)
+    text, data = written(adata)
+    assert 'data-name="rank_gene_sets.gene_sets"' in text
+    assert [group["colour"] for group in data["plots"][0]["groups"]] == ["#0072B2", "#D55E00"]
+
+
 def _patients(adata, prefix=PATIENT):
     adata.obs_names = [f"{prefix}{i}" for i in range(adata.n_obs)]
     return adata

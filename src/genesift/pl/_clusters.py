@@ -271,7 +271,7 @@ def cluster_agreement(adata: AnnData, key: str = "cluster_agreement", *, ax: Axe
     counts = counts[[*matched, *counts.columns.difference(matched, sort=False)]]
     (rows, left), (columns, below) = _labels(counts.index), _labels(counts.columns)
     ax = axes(ax, min(2 + 0.3 * len(columns), 8) + left, min(1.4 + 0.3 * len(rows), 9) + below)
-    image = ax.imshow(counts, aspect="auto", cmap="Greys", vmin=0, interpolation="nearest")
+    image = ax.imshow(counts, aspect="auto", cmap="Purples", vmin=0, interpolation="nearest")
     if max(counts.shape) <= 20:
         write_cells(ax, counts.astype(str).replace("0", ""), counts.to_numpy() > 0.55 * counts.to_numpy().max())
     else:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from .. import get
 from .._base.errors import check_choice, check_count
 from .._base.types import Bools, Record
+from ..study.labels import label_text
 from ._classes import class_colours
 from ._style import GREY, NARROW, axes, colour, label, names_over_bars
 
@@ -60,7 +61,9 @@ def gene_sets(
 
     ax, rows = axes(ax, NARROW, 1.0 + 0.33 * max(len(shown), 3)), np.arange(len(shown))
     raised, several = (shown["direction"] == "up").to_numpy(), table["class"].nunique() > 1
-    shades = _shades(class_colours(adata, key), shown["class"].astype(str), raised) if len(found) else GREY
+    by_name = class_colours(adata, key)
+    colours = {label_text(name): by_name[str(name)] for name in get.summary(adata, key).get("classes", ())}
+    shades = _shades(colours, shown["class"].astype(str), raised) if len(found) else GREY
     ax.barh(rows, shown["statistic"], 0.42, color=shades)
     for row, up, genes in zip(rows, raised, shown["genes"], strict=True):
         leading = label(", ".join(genes.split(", ")[:3]), 30)

@@ -79,7 +79,7 @@ def shade_cells(ax: Axes, shades: pd.DataFrame, darkest: float) -> None:
     """A small heat map without a frame. Its cells are shapes, which stay sharp where an image would be blurred."""
     n_rows, n_columns = shades.shape
     edges = np.arange(n_columns + 1) - 0.5, np.arange(n_rows + 1) - 0.5
-    ax.pcolormesh(*edges, shades.to_numpy(float), cmap="Greys", vmin=-0.1 * darkest, vmax=1.2 * darkest)
+    ax.pcolormesh(*edges, shades.to_numpy(float), cmap="Purples", vmin=0, vmax=1.05 * darkest)
     ax.set_ylim(n_rows - 0.5, -0.5)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)

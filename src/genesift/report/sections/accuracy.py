@@ -55,7 +55,7 @@ def _all_calls(found: list[Estimate]) -> list[Block]:
     if not parts:
         return []
     everything = pd.concat(parts, ignore_index=True)
-    return [call_table(everything, "calls", "Each sample's calls, the wrong ones first", found[0].result, True)]
+    return [call_table(everything, "calls", "Each sample's calls, the wrong ones first", found[0].result)]
 
 
 def _accuracy(found: list[Estimate]) -> Section:

@@ -19,8 +19,11 @@ def calls_name(result: Result) -> str:
     return "test" if result.has("test") else "calls"
 
 
-def call_table(calls: pd.DataFrame, name: str, caption: str, result: Result, folded: bool) -> Table:
-    """Each sample's call and probabilities, wrong calls first. ``result`` gives the classes' order and colours."""
+def call_table(calls: pd.DataFrame, name: str, caption: str, result: Result, title: str = "") -> Table:
+    """Each sample's call and probabilities, wrong calls first. ``result`` gives the classes' order and colours.
+
+    ``title`` names the model in a sample's view. The calls of several have the column ``model``, and are folded.
+    """
     headings = {"sample": "Sample", "model": "Model", "label": "True class", "predicted": "Call"}
     if "label" in calls:
         right = calls["label"].astype(object) == calls["predicted"].astype(object)
@@ -30,22 +33,16 @@ def call_table(calls: pd.DataFrame, name: str, caption: str, result: Result, fol
     chances = {f"p_{name}": f"P({name}), %" for name in classes}
     arrived = {"status": "Status", "alignment": "Alignment"}
     unusual = {"status": "Status"} if "status" in calls and (calls["status"].dropna() != "ok").any() else {}
-    lookup = Lookup(
-        "sample",
-        "Calls",
-        "",
-        {"label": "True class"},
-        {"model": "Model", "predicted": "Call"} | chances | arrived,
-        "None of these models had seen the sample.",
-    )
-    brief = [
-        "sample",
-        "model" if "model" in calls else "label",
-        "predicted",
-        *(unusual or list(chances)[: len(chances) == 1]),
-    ]
+    # Nothing tells whether a saved model was fitted to these very samples.
+    note = "" if result.kind == "predict" and title else "Called without having been seen in training."
+    facts, rows = {"label": "True class"}, {"model": "Model", "predicted": "Call"} | chances | arrived
+    if {"sample", "label"} <= set(calls) and calls.groupby("sample", observed=True)["label"].nunique().max() > 1:
+        facts, rows, note = {}, rows | facts, f"{note} Some samples share their name with another."
+    lookup = Lookup("sample", "Calls", title, facts, rows, note)
+    only_chance = list(chances) if len(chances) == 1 else []
+    brief = ["sample", "label" if title else "model", "predicted", *(unusual or only_chance)]
     headings |= {"correct": "Correct"} | unusual | chances
-    return Table(calls, name, caption, headings, brief, folded=folded, lookup=lookup, colours=result.colours)
+    return Table(calls, name, caption, headings, brief, folded=not title, lookup=lookup, colours=result.colours)
 
 
 def call_figures(result: Result, source: str) -> dict[str, Picture]:
@@ -77,10 +74,10 @@ def unseen_calls(result: Result, source: str) -> list[Block]:
     blocks: list[Block] = [Text(how)] if (how := how_called(result.summary)) else []
     blocks += [replace(figure, spare=judged) for figure in call_figures(result, source).values()]
     if is_new or not judged:
-        table = call_table(result.table(name), result.file(name), f"Each sample's call in {source}", result, False)
-        if is_new and table.lookup:  # nothing tells whether these samples were among the model's own
-            table = replace(table, lookup=replace(table.lookup, title=result.titled("The saved model"), note=""))
-        blocks.append(table)
+        title = result.titled(f"{str(result.part.model).capitalize()}, in {source}")
+        blocks.append(
+            call_table(result.table(name), result.file(name), f"Each sample's call in {source}", result, title)
+        )
     return blocks
 
 
