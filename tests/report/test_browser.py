@@ -213,7 +213,7 @@ def test_tables_are_whole_and_everything_downloads(opened, demo):
 
         saved = _download(page, table, "TSV")
         assert saved.suggested_filename == "rank_genes.genes.tsv"
-        read = pd.read_csv(saved.path(), sep="\t", index_col="gene", float_precision="round_trip")
+        read = pd.read_csv(saved.path(), sep="\t", index_col="gene", engine="pyarrow")
         pd.testing.assert_frame_equal(
             read.drop(columns="symbol"), genes, check_dtype=False, check_exact=True, check_index_type=False
         )

@@ -44,14 +44,17 @@ def test_values_and_tables_are_whole(annotated, written):
     pd.testing.assert_frame_equal(data["tables"]["rank_genes.genes"], stored, check_dtype=False, check_exact=True)
 
 
-def test_counts_are_shown_as_the_analysis_scaled_them(written):
+@pytest.mark.parametrize(
+    "analyse", [lambda a: gs.tl.rank_genes(a, "kind", "ttest"), lambda a: gs.tl.cluster(a, 2, axis="samples")]
+)
+def test_counts_are_shown_as_the_analysis_scaled_them(written, analyse):
     counts = np.random.default_rng(0).poisson(np.geomspace(1, 900, 80) * np.linspace(1, 3, 20)[:, None])
     adata = anndata.AnnData(sparse.csr_matrix(counts.astype(float)), {"kind": ["a", "b"] * 10})
-    gs.tl.rank_genes(adata, "kind", "ttest")
+    analyse(adata)
     depths = counts.sum(axis=1, keepdims=True)
     (plot,) = written(adata)[1]["plots"]
     _within_a_step(plot["values"], np.log2(1 + counts / depths * np.median(depths)))
-    assert "scaled count" in plot["scale"]
+    assert plot["scale"].startswith("log₂")
 
 
 def test_a_large_study_is_cut_down_and_says_so(annotated, written, monkeypatch):

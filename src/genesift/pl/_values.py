@@ -51,8 +51,12 @@ def classes(adata: AnnData, groupby: str) -> Labels:
 
 def values_of(adata: AnnData, key: str) -> Matrix:
     """The values on the scale, and under the names, that a result saw them. Batch effects are still in them."""
-    params, scale = get.params(adata, key), get.summary(adata, key).get("scale")
-    X = get.expression(adata, params.get("layer"))
+    params, summary = get.params(adata, key), get.summary(adata, key)
+    X, scale = get.expression(adata, params.get("layer")), summary.get("scale")
+    if "axis" in summary and "scaling" in summary:
+        from ..tl._cluster_inputs import logged_values
+
+        return logged_values(adata, params.get("layer"), params.get("preprocess", "auto"))[0]
     if scale in ("counts", "intensities"):
         from ..pp import AutoScale
 

@@ -99,6 +99,8 @@ def _values(result: Result) -> tuple[Matrix, str]:
 
         logged = on_log_scale(values := as_matrix(X), measure_scale(values))
         return (X, "expression") if logged is values else (logged, "log₂ expression")
+    if "axis" in result.summary and "scaling" in result.summary:
+        return X, "log₂ expression"
     return X, {"counts": "log₂(1 + scaled count)", "intensities": "log₂ intensity"}.get(str(said), "expression")
 
 
