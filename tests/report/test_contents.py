@@ -44,19 +44,22 @@ def test_values_and_tables_are_whole(annotated, written):
     pd.testing.assert_frame_equal(data["tables"]["rank_genes.genes"], stored, check_dtype=False, check_exact=True)
 
 
-def test_counts_are_shown_as_the_analysis_scaled_them(written):
+@pytest.mark.parametrize(
+    "analyse", [lambda a: gs.tl.rank_genes(a, "kind", "ttest"), lambda a: gs.tl.cluster(a, 2, axis="samples")]
+)
+def test_counts_are_shown_as_the_analysis_scaled_them(written, analyse):
     counts = np.random.default_rng(0).poisson(np.geomspace(1, 900, 80) * np.linspace(1, 3, 20)[:, None])
     adata = anndata.AnnData(sparse.csr_matrix(counts.astype(float)), {"kind": ["a", "b"] * 10})
-    gs.tl.rank_genes(adata, "kind", "ttest")
+    analyse(adata)
     depths = counts.sum(axis=1, keepdims=True)
     (plot,) = written(adata)[1]["plots"]
     _within_a_step(plot["values"], np.log2(1 + counts / depths * np.median(depths)))
-    assert "scaled count" in plot["scale"]
+    assert plot["scale"].startswith("log₂")
 
 
 def test_a_large_study_is_cut_down_and_says_so(annotated, written, monkeypatch):
     monkeypatch.setattr("genesift.report.gene_values._MOST_VALUES", 60 * 30)
-    monkeypatch.setattr("genesift.report.tables.MOST_ROWS", 50)
+    monkeypatch.setattr("genesift.report.tables._MOST_ROWS", 50)
     adata = annotated(200)
     adata.obs["kind"] = ["rare"] * 6 + ["usual"] * 194
     gs.tl.rank_genes(adata, "kind", "ttest")
@@ -103,6 +106,15 @@ def test_a_signature_stored_with_one_weight_is_turned_too(annotated, written):
     tables["genes"] = tables["genes"][["rank", "weight"]]
     shown = written(adata)[1]["tables"]["fit_signature.genes"]
     np.testing.assert_array_equal(shown["weight_BCR/ABL"], -tables["genes"]["weight"])
+
+
+def test_numbers_with_a_gap_serve_as_classes(annotated, written):
+    adata = annotated(effect=2)
+    adata.obs["kind"] = (adata.obs["kind"] == "NEG").astype(float).mask(np.arange(adata.n_obs) == 0)
+    gs.run(adata, "kind", selector="ttest", n_genes=5, only=["signature", "processes"], ontology=SETS)
+    text, data = written(adata)
+    assert 'data-name="rank_gene_sets.gene_sets"' in text
+    assert [group["colour"] for group in data["plots"][0]["groups"]] == ["#0072B2", "#D55E00"]
 
 
 def _patients(adata, prefix=PATIENT):
