@@ -40,7 +40,7 @@ plot.genesift_result <- function(x, y = NULL, which = 1, ...) {
 }
 
 coef.genesift_model <- function(object, ...) {
-  found <- request("weights", model = model_bytes(object))
+  found <- request("weights", model = model_bytes(object), result = if (inherits(object, "genesift_result")) object)
   values <- matrix(found$values, length(found$genes), dimnames = list(found$genes, found$classes))
   if (ncol(values) == 1) values[, 1] else values
 }

@@ -23,8 +23,9 @@
 }
 \value{
   \code{summary} gives the list of single figures, and \code{plot} the captions of all figures, invisibly.
-  \code{coef} gives the intercept and each gene's weight for one unit, after any change of scale: for two classes the
-  log odds of the second, and for more a column for each class.
+  \code{coef} gives the intercept and each gene's weight for one unit, after any change of scale: for more than two
+  classes, a column for each. For two it gives the log odds of the class of interest. As in \code{glm} that is the second
+  level, unless that is named like a control. A model from \code{load_model} speaks for the name that sorts last.
 }
 \examples{
 x <- matrix(rnorm(100 * 30), 100, dimnames = list(paste0("g", 1:100), paste0("s", 1:30)))

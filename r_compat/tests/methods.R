@@ -42,3 +42,11 @@ stopifnot(
   length(capture.output(results$rank_genes[1:20, 1:2])) == 21,
   any(grepl("100 rows", capture.output(results$rank_genes)))
 )
+
+# Weights speak for the second level, however the names sort.
+case <- factor(c("NEG", "ABL")[status + 1], c("NEG", "ABL"))
+stopifnot(all.equal(coef(fit_signature(x, case, n_genes = 5, C = 1)), coef(fit_signature(x, status, n_genes = 5, C = 1)), 1e-5))
+
+# A figure arrives upright: the volcano's picture is wider than it is high.
+pixels <- genesift:::request("draw", result = results$rank_genes, which = 1)$pixels
+stopifnot(ncol(pixels) > nrow(pixels))

@@ -1,16 +1,13 @@
 import errno
-import multiprocessing
 import os
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 import genesift as gs
-from genesift.cli._meanwhile import meanwhile
 
 DATA = "train.csv --samples train_sheet.csv --groupby status"
 RUN = f"run {DATA} --selector ttest --out out"
@@ -149,16 +146,3 @@ def test_help_imports_nothing_heavy(arguments):
     assert "Usage: genesift" in result.stdout
     assert "click" in imported
     assert not imported & {"numpy", "pandas", "anndata", "matplotlib", "numba", "sklearn", "rpy2"}
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_work_done_meanwhile_arrives_or_fails_in_this_process(tmp_path):
-    others = set(multiprocessing.active_children())
-    with meanwhile(lambda: (tmp_path / "made").write_text("whole")):
-        pass
-    assert (tmp_path / "made").read_text() == "whole"
-    with pytest.raises(FileNotFoundError), meanwhile(lambda: (tmp_path / "absent" / "file").touch()):
-        pass
-    with pytest.raises(ZeroDivisionError), meanwhile(lambda: time.sleep(600)):
-        print(1 / 0)
-    assert set(multiprocessing.active_children()) <= others

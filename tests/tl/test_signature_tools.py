@@ -127,9 +127,9 @@ def test_no_patient_is_on_both_sides_of_any_fold(annotated, monkeypatch):
     adata.X[:, 0] = np.tile(np.arange(30), 2)
     shared, held_out = [], signature._held_out
 
-    def watched(fold, problem, plan):
-        shared.append(set(problem.X[fold[0], 0]) & set(problem.X[fold[1], 0]))
-        return held_out(fold, problem, plan)
+    def watched(at, folds, trainings, problem, plan):
+        shared.append(set(problem.X[folds[at][0], 0]) & set(problem.X[folds[at][1], 0]))
+        return held_out(at, folds, trainings, problem, plan)
 
     monkeypatch.setattr(signature, "_held_out", watched)
     gs.tl.cross_validate(adata, "kind", QUICK, "patient", 3, n_repeats=2, preprocess=gs.pp.Impute())

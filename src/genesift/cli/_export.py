@@ -2,19 +2,16 @@
 
 import math
 from collections.abc import Collection
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from anndata import AnnData
 
-from .. import get, io, report
+from .. import get, io
 from .._base.log import logger
 from ..io.sources import suffix
 from ..tl._tool import declared
-from ._gene_table import gene_table
-from ._meanwhile import meanwhile
 
 FILES = {"report": "report.html", "h5ad": "results.h5ad"}
 _MOST_CELLS = 5_000_000
@@ -47,8 +44,11 @@ def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def _write_data(adata: AnnData, folder: Path, kinds: Collection[str]) -> None:
-    io.write_table(gene_table(adata), folder / "genes.tsv")
+def write_results(
+    adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str], sample_values: bool
+) -> None:
+    """Write ``genes.tsv`` and the chosen kinds of output."""
+    io.write_table(genes, folder / "genes.tsv")
     for key, kind in get.results(adata).items():
         for name, table in tidy_tables(adata, key).items() if "tables" in kinds else ():
             if table.size > _MOST_CELLS:
@@ -61,17 +61,10 @@ def _write_data(adata: AnnData, folder: Path, kinds: Collection[str]) -> None:
             save_model(get.model(adata, key), folder / model_file)
     if "h5ad" in kinds:
         io.write(adata, folder / FILES["h5ad"])
+    if "report" in kinds:
+        from ..report import write_report
 
-
-def write_results(
-    adata: AnnData, folder: Path, kinds: Collection[str], sample_values: bool, n_jobs: int | None
-) -> None:
-    """Write ``genes.tsv`` and the chosen kinds of output."""
-    if "report" not in kinds:
-        return _write_data(adata, folder, kinds)
-    write_page = partial(report.write_report, adata, folder / FILES["report"], sample_values=sample_values)
-    with meanwhile(write_page, wanted=n_jobs != 1 and not adata.isbacked):
-        _write_data(adata, folder, kinds)
+        write_report(adata, folder / FILES["report"], sample_values=sample_values)
 
 
 def is_table(path: Path) -> bool:

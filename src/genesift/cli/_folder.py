@@ -10,6 +10,7 @@ from typing import Any
 from .._base.errors import InputError
 from .._base.files import earlier_folder, scratch_folder
 from .._base.log import logger
+from .._base.threads import thread_map
 from ..io.sources import refuse_overwrite
 from ._console import on_stop
 
@@ -85,7 +86,7 @@ class Folder:
                 yield draft
                 files = sorted(file for file in draft.rglob("*") if file.is_file())
                 sizes = {file.relative_to(draft).as_posix(): file.stat().st_size for file in files}
-                digests = {name: _digest(draft / name) for name in sizes}
+                digests = dict(zip(sizes, thread_map(_digest, files), strict=True))
                 manifest = {"command": self.command, "files": sizes, "sha256": digests} | record
                 digests[MANIFEST] = _manifest_digest(manifest)
                 (draft / MANIFEST).write_text(json.dumps(manifest, indent=1, allow_nan=False), encoding="utf-8")

@@ -113,7 +113,7 @@ class Job:
         level = logger.level
         with folder.filling({"skipped": adata.uns[NOTES]["skipped"], "results": figures(adata)}) as draft:
             logger.setLevel(logging.WARNING)  # no file is written until all are
-            write_results(adata, draft, self.write, self.sample_values, self.options["n_jobs"])
+            write_results(adata, gene_table(adata), draft, self.write, self.sample_values)
             logger.setLevel(level)
             names = sorted(file.name + "/" * file.is_dir() for file in draft.iterdir())
         logger.info("Wrote %s in %s", ", ".join(names), self.out)

@@ -37,7 +37,7 @@ def purity_curves(
     """Purity for the top 1, 2, ... genes, and the same for each shuffle of the labels, with genes selected anew."""
     n_sizes, seed = min(check_count("max_genes", max_genes), problem.X.shape[1]), problem.options.random_state
     problem = problem.loaded(_MOST_SAMPLES, seed)
-    shuffles = [None, *child_seeds(seed, check_count("n_shuffles", n_shuffles, 0))]
-    rank(problem, methods)  # the shuffles share what this works out without the labels
-    curves = np.array(parallel_map(_curve, shuffles, problem, methods, n_sizes, n_jobs=n_jobs, description="Purity"))
-    return curves[0], curves[1:]
+    shuffles = child_seeds(seed, check_count("n_shuffles", n_shuffles, 0))
+    curve = _curve(None, problem, methods, n_sizes)  # first, since the shuffles share what it works out without labels
+    shuffled = parallel_map(_curve, shuffles, problem, methods, n_sizes, n_jobs=n_jobs, description="Purity")
+    return curve, np.reshape(shuffled, (len(shuffles), n_sizes))

@@ -89,7 +89,7 @@ def read_store(path: Path, backed: bool = False) -> AnnData:
 
 
 def _as_text(values: Any) -> pd.Index:
-    return pd.Index([str(value) for value in values], dtype=object)
+    return pd.Index([str(value) for value in values.tolist()], dtype=object)
 
 
 def _column(column: pd.Series) -> Any:

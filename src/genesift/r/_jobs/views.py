@@ -35,21 +35,27 @@ def draw(folder: Path, result: Path, which: int, x: AnnData | None = None) -> Re
         more = " Those of expression values need the study, as in plot(result, study)." * (x is None)
         raise InputError(f"which is {which}, and this result has {len(pictures)} figure(s).{more}")
     colours = as_pixels(pictures[int(which) - 1].plot) @ [65536, 256, 1]
-    return {"pixels": colours.T.astype(np.int32), "captions": [picture.caption for picture in pictures]}
+    return {"pixels": colours.astype(np.int32), "captions": [picture.caption for picture in pictures]}
 
 
-def weights(folder: Path, model: Path) -> Record:
-    """Classes x genes: the linear rule over the genes that it uses, on the scale after preprocessing."""
+def weights(folder: Path, model: Path, result: Path | None = None) -> Record:
+    """Classes x genes: the linear rule over the genes that it uses, on the scale after preprocessing.
+
+    Of two classes it speaks for the result's class of interest, or for a saved model's second.
+    """
     from ...evaluation import final_step
     from ...io.models import load_model
+    from ...pl._classes import positive_class
 
     last = final_step(load_model(model))
     if not hasattr(last, "coef_"):
         raise InputError(f"This {type(last).__name__} is not linear in the genes. Its table has what it uses.")
-    values = np.atleast_2d(last.coef_)
-    used, classes = np.flatnonzero(values.any(axis=0)), getattr(last, "classes_", ["score"])
-    return {
-        "values": np.hstack([np.reshape(last.intercept_, (-1, 1)), values[:, used]]),
-        "genes": ["(Intercept)", *map(str, last._genes(used))],
-        "classes": [str(name) for name in classes[-len(values) :]],
-    }
+    slopes, classes = np.atleast_2d(last.coef_), [str(name) for name in getattr(last, "classes_", ["score"])]
+    used = np.flatnonzero(slopes.any(axis=0))
+    values = np.hstack([np.reshape(last.intercept_, (-1, 1)), slopes[:, used]])
+    if len(classes) == 2 and result is not None:
+        adata = without_values(result)
+        if positive_class(adata, restore_state(adata, result)[-1]) == classes[0]:
+            values, classes = -values, classes[::-1]
+    genes = ["(Intercept)", *map(str, last._genes(used))]
+    return {"values": values, "genes": genes, "classes": classes[-len(values) :]}
