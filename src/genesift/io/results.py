@@ -10,10 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
+from .._base.threads import slices, thread_map
 from .._base.types import FilePath
 from .delimited import separator_for, writing
 from .sources import read_bytes, reading
 from .tables import names
+
+#: Cells spelled at a time.
+_CELLS = 1 << 21
 
 
 def _on_text(function: Callable[[str], str], column: pd.Series) -> pd.Series:
@@ -22,14 +26,25 @@ def _on_text(function: Callable[[str], str], column: pd.Series) -> pd.Series:
     return column.astype(object).map(lambda value: function(value) if isinstance(value, str) else value)
 
 
-def _cells(column: pd.Series) -> pd.Series:
-    """Guarded text, and decimals in the fewest exact digits. Arrow spells those five times as fast as pandas."""
-    if column.dtype != np.float64:
-        return _on_text(names.protect, column)
-    text = pa.array(column).cast(pa.string()).fill_null("")
-    whole = pc.utf8_is_digit(pc.utf8_ltrim(text, "-"))
-    text = pc.if_else(whole, pc.binary_join_element_wise(text, ".0", ""), text)
-    return pd.Series(text.to_numpy(zero_copy_only=False), column.index, object)
+def _cells(column: pd.Series, separator: str, alone: bool) -> pa.Array:
+    """Decimals in the fewest exact digits, and text guarded and quoted. A cell ``alone`` in its row is never blank."""
+    if column.dtype in (np.float64, np.int64) and not alone:
+        cells = pa.array(column).cast(pa.string()).fill_null("")
+        whole = pc.and_(pc.utf8_is_digit(pc.utf8_ltrim(cells, "-")), column.dtype == np.float64)
+        return pc.if_else(whole, pc.binary_join_element_wise(cells, ".0", ""), cells)
+    cells = pa.array(
+        _on_text(names.protect, column).astype(str).to_numpy(object), pa.string(), mask=column.isna().to_numpy()
+    )
+    cells = cells.fill_null("")
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(cells, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(cells, f'[{separator}"\r\n]' + "|^$" * alone), quoted, cells)
+
+
+def _lines(table: pd.DataFrame, separator: str) -> pa.Buffer:
+    """The rows, each with its end. Arrow spells and joins them five times as fast as pandas."""
+    columns = thread_map(partial(_cells, separator=separator, alone=table.shape[1] == 1), [c for _, c in table.items()])
+    rows = pc.binary_join_element_wise(pc.binary_join_element_wise(*columns, separator), "\n", "")
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(rows)], rows), "")[0].as_buffer()
 
 
 def write_table(frame: pd.DataFrame, path: FilePath, *, index: bool = True) -> None:
@@ -56,12 +71,11 @@ def write_table(frame: pd.DataFrame, path: FilePath, *, index: bool = True) -> N
     'SEPT9,1.0
     """
     table = frame.reset_index(allow_duplicates=True) if index else frame
-    guarded = [_cells(column) for _, column in table.items()]
-    header = [names.protect(str(name)) for name in table.columns]
+    header = pd.DataFrame([[str(name) for name in table.columns]], dtype=object)
     with writing(path) as file:
-        pd.DataFrame(dict(enumerate(guarded))).to_csv(
-            file, sep=separator_for(path), header=header, index=False, lineterminator="\n", mode="wb"
-        )
+        if table.shape[1]:
+            for part in header, *(table.iloc[rows] for rows in slices(len(table), _CELLS // table.shape[1])):
+                file.write(_lines(part, separator_for(path)))
 
 
 def read_table(path: FilePath, *, index: bool = True) -> pd.DataFrame:
