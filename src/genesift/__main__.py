@@ -13,8 +13,9 @@ def start() -> None:
     gc.set_threshold(700_000)
     atexit.register(gc.freeze)
     from .cli import main
+    from .cli._console import PROGRAM
 
-    main(prog_name="genesift")
+    main(prog_name="genesift", obj=PROGRAM)
 
 
 if __name__ == "__main__":

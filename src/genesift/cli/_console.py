@@ -21,6 +21,8 @@ _PHRASES = {"Give gene_ids of": "Give --genes, a table with ids of", "(see gs.re
 #: A draft's folder, which is gone by the time that a message names it.
 _SCRATCH = re.compile(r"\.genesift-[0-9a-f]{12}[/\\](new[/\\])?")
 _WARNINGS = "genesift.warnings"
+#: The context's object when the commands have the process to themselves, and are not called from other Python code.
+PROGRAM = "program"
 
 
 def one_line(message: object) -> str:

@@ -12,6 +12,8 @@ from .. import get, io
 from .._base.log import logger
 from ..io.sources import suffix
 from ..tl._tool import declared
+from ._drawer import Drawer
+from ._gene_table import gene_table
 
 FILES = {"report": "report.html", "h5ad": "results.h5ad"}
 _MOST_CELLS = 5_000_000
@@ -44,11 +46,10 @@ def tidy_tables(adata: AnnData, key: str) -> dict[str, pd.DataFrame]:
     return tables
 
 
-def write_results(
-    adata: AnnData, genes: pd.DataFrame, folder: Path, kinds: Collection[str], sample_values: bool
-) -> None:
+def write_results(adata: AnnData, folder: Path, kinds: Collection[str], sample_values: bool, drawer: Drawer) -> None:
     """Write ``genes.tsv`` and the chosen kinds of output."""
-    io.write_table(genes, folder / "genes.tsv")
+    drawn = drawer.page(adata, sample_values) if "report" in kinds else None
+    io.write_table(gene_table(adata), folder / "genes.tsv")
     for key, kind in get.results(adata).items():
         for name, table in tidy_tables(adata, key).items() if "tables" in kinds else ():
             if table.size > _MOST_CELLS:
@@ -61,7 +62,9 @@ def write_results(
             save_model(get.model(adata, key), folder / model_file)
     if "h5ad" in kinds:
         io.write(adata, folder / FILES["h5ad"])
-    if "report" in kinds:
+    if drawn and (page := drawn.result()):
+        (folder / FILES["report"]).write_bytes(page)
+    elif "report" in kinds:
         from ..report import write_report
 
         write_report(adata, folder / FILES["report"], sample_values=sample_values)

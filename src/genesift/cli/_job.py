@@ -14,14 +14,16 @@ from .. import datasets, get, io
 from .._base import parallel
 from .._base.errors import InputError
 from .._base.log import logger
+from .._base.threads import n_threads
 from .._base.types import Record
 from ..io.sources import refuse_overwrite
 from ..report.notes import NOTES
 from ..study.columns import columns_of
 from ..workflows.workflow import add_scaled_layer
-from ._console import one_line, warnings_shown
+from ._console import PROGRAM, one_line, warnings_shown
 from ._data import chosen_ontology, forget_results, load, load_combined, load_test
 from ._design import design_of
+from ._drawer import Drawer, second_process
 from ._export import FILES, figures, write_results
 from ._folder import Folder
 from ._gene_table import gene_table
@@ -105,7 +107,12 @@ class Job:
         assert self.out is not None
         expected = ["genes.tsv", *(FILES[kind] for kind in self.write if kind in FILES)]
         folder = Folder(self.out, self.command, self.inputs, expected)
-        adata = self.compute()
+        is_program = click.get_current_context().obj == PROGRAM
+        spare_core = is_program and self.options["n_jobs"] != 1 and n_threads() > 1
+        with second_process(spare_core and "report" in self.write) as drawer:
+            return self._fill(folder, self.compute(), drawer)
+
+    def _fill(self, folder: Folder, adata: AnnData, drawer: Drawer) -> AnnData:
         scales = {get.summary(adata, key).get("scale") for key in get.results(adata)} & {"counts", "intensities"}
         if scales and "h5ad" in self.write:
             add_scaled_layer(adata, self.options.get("layer"), scales.pop())
@@ -113,7 +120,7 @@ class Job:
         level = logger.level
         with folder.filling({"skipped": adata.uns[NOTES]["skipped"], "results": figures(adata)}) as draft:
             logger.setLevel(logging.WARNING)  # no file is written until all are
-            write_results(adata, gene_table(adata), draft, self.write, self.sample_values)
+            write_results(adata, draft, self.write, self.sample_values, drawer)
             logger.setLevel(level)
             names = sorted(file.name + "/" * file.is_dir() for file in draft.iterdir())
         logger.info("Wrote %s in %s", ", ".join(names), self.out)
