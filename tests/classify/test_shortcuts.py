@@ -94,3 +94,22 @@ def test_folds_that_read_a_large_sparse_matrix_in_place_equal_copies(annotated, 
         monkeypatch.setattr(f"genesift.{module}.STREAM_VALUES", 500)
     getattr(gs.tl, tool)(adata, "kind", outer_cv=3, **options)
     pd.testing.assert_frame_equal(gs.get.table(adata, tool, "calls"), gs.get.table(plain, tool, "calls"), rtol=1e-8)
+
+
+@pytest.mark.parametrize(("groups", "n_fits"), [(False, 2), ("donor", 10)])
+def test_a_model_of_a_subsample_serves_several_folds_but_never_its_own_samples(annotated, monkeypatch, groups, n_fits):
+    adata, fitted_to, fit = annotated(900, 30, effect=1), [], gs.StAM._fit
+    adata.obs["donor"] = np.arange(900) // 10
+    monkeypatch.setattr(gs.StAM, "_fit", lambda model, study: (fitted_to.append(study.rows), fit(model, study)))
+    sets = {f"set {i}": adata.var_names[5 * i : 5 * i + 5] for i in range(6)}
+    gs.tl.stam(adata, "kind", ontology=sets, groups=groups, max_samples=200)
+    gs.tl.shrunken_centroids(adata, "kind", groups=groups)
+    calls, others = (gs.get.table(adata, key, "calls") for key in ("stam", "shrunken_centroids"))
+    assert len(fitted_to) == 1 + n_fits
+    assert_array_equal(calls["fold"], others["fold"])
+
+    rows, disease = fitted_to[1], gs.get.summary(adata, "stam")["positive"][0]
+    unseen = np.setdiff1d(np.arange(900), rows)
+    values, labels, donors = adata.to_df(), adata.obs["kind"], adata.obs["donor"].iloc[rows] if groups else None
+    plain = gs.StAM(sets, disease, max_samples=200).fit(values.iloc[rows], labels.iloc[rows], donors)
+    assert_allclose(calls.filter(like="p_").iloc[unseen], plain.trusting().predict_proba(values.iloc[unseen]))

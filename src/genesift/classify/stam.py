@@ -14,8 +14,8 @@ from .._base.types import Array, Bools, Column, Floats, Ints, Matrix, Record, Sp
 from ..ontology import Ontology, as_ontology
 from ..ontology.columns import ids_of_columns
 from ..study import Classes, Study
-from ..study.folds import Fold
-from ..study.labels import encode_labels
+from ..study.folds import LEAST_SAMPLED, Fold, in_proportion
+from ..study.labels import encode_labels, named_like_a_control
 from ..study.matrix import STREAM_VALUES, in_memory
 from .portable import PortableClassifier
 from .shrinkage import centroid_folds, linear_scores
@@ -25,11 +25,6 @@ from .symptom_model import CALIBRATION, Columns, Diagnosis, borrowers, calibrate
 from .symptom_support import favouring_supported, supported_terms
 from .symptom_tables import PRESENT, node_accuracy, stratify
 
-_CONTROLS = {"benign", "control", "controls", "ctrl", "false", "healthy", "neg", "negative", "no", "normal"}
-_CONTROLS |= {"0", "other", "others", "rest", "untreated", "wild type", "wildtype", "wt"}
-#: A subsample keeps this many samples of every class that has them.
-_LEAST_SAMPLED = 100
-
 
 def _diseases(labels: Classes, positive: object) -> list[int]:
     """The classes that get a model. Of two, the one not named like a control; else the rarer; else the second."""
@@ -37,15 +32,8 @@ def _diseases(labels: Classes, positive: object) -> list[int]:
         return list(range(len(labels.classes)))
     if positive is not None:
         return [labels.position(positive)]
-    first, second = (name == 0 or str(name).lower() in _CONTROLS for name in labels.classes)
+    first, second = (named_like_a_control(name) for name in labels.classes)
     return [int(first if first != second else labels.counts[1] <= labels.counts[0])]
-
-
-def _subsample(codes: Ints, most: int, random_state: int | None) -> Ints:
-    """Samples in proportion to their classes, not evenly as for selectors: the class frequencies are the priors."""
-    counts, rng = np.bincount(codes), np.random.default_rng(random_state)
-    sizes = np.minimum(np.maximum(counts * most // len(codes), _LEAST_SAMPLED), counts)
-    return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))
 
 
 class StAM(PortableClassifier):
@@ -170,7 +158,7 @@ class StAM(PortableClassifier):
         if check_count("permutations", self.permutations, 0):
             check_between("significance", self.significance, 1 / (self.permutations + 1), 1)
         if self.max_samples is not None:
-            check_count("max_samples", self.max_samples, 2 * _LEAST_SAMPLED)
+            check_count("max_samples", self.max_samples, 2 * LEAST_SAMPLED)
 
     def _column_ids(self) -> Column:
         ids, names = self.gene_ids, self._names
@@ -199,7 +187,7 @@ class StAM(PortableClassifier):
         graph = graph_of(match)
         columns = Columns(self._genes(annotated).astype(str), match.genes[annotated], match.symbols[annotated])
 
-        rows = _subsample(study.outcome.codes, self.max_samples or len(study), self.random_state)
+        rows = in_proportion(study.outcome.codes, self.max_samples or len(study), self.random_state)
         folds = centroid_folds(self.cv, study, self.random_state)
         folds = [(np.flatnonzero(np.isin(rows, train)), np.flatnonzero(np.isin(rows, test))) for train, test in folds]
         folds = [(train, test) for train, test in folds if len(test)]

@@ -32,7 +32,7 @@ class Scored(BaseEstimator):
         return self.scores
 
 
-def _at_home(fitted: BaseEstimator, last: ScoreSignature, new: Study[Outcome], genes: Ints) -> Floats | None:
+def values_at_home(fitted: BaseEstimator, last: ScoreSignature, new: Study[Outcome], genes: Ints) -> Floats | None:
     """The genes after the model's own steps, standardised; None if those refuse the data, or many names differ."""
     try:
         X = prepared(fitted, new.named, new.design)
@@ -45,7 +45,7 @@ def _at_home(fitted: BaseEstimator, last: ScoreSignature, new: Study[Outcome], g
     return last.standardised(found.values(as_matrix(X), genes)) if found.found[genes].mean() >= 0.5 else None
 
 
-def _in_cohort(last: ScoreSignature, new: Study[Outcome], called: Bools) -> Floats:
+def values_in_cohort(last: ScoreSignature, new: Study[Outcome], called: Bools) -> Floats:
     """The signature's genes, found by any id, and standardised among the samples to be called."""
     if new.genes is None or last._names is None:
         found = by_position(last.n_features_in_)
@@ -66,7 +66,7 @@ def place_scores(
     """Score new samples, and say how."""
     placement, size = Placement.as_it_is(len(new)), last.n_genes_
     placement.withhold(is_empty(new.X), EMPTY)
-    n_called, Z = int(placement.called.sum()), _at_home(fitted, last, new, np.append(last.columns_, last.panel_))
+    n_called, Z = int(placement.called.sum()), values_at_home(fitted, last, new, np.append(last.columns_, last.panel_))
     together = align in ("auto", "cohort") and n_called >= FEWEST_IN_COHORT
     if align == "cohort" and not together:
         raise InputError(f"align='cohort' needs {FEWEST_IN_COHORT} samples, and there are {n_called}. Give more.")
@@ -75,7 +75,7 @@ def place_scores(
         offset = _typical_size(np.where(means.count > 0, means.mean, np.nan))[0]
         Z = None if align == "cohort" or offset > _COHORT_OFFSET + 1 / np.sqrt(n_called) else Z
     if Z is None:
-        Z = _in_cohort(last, new, placement.called) if together else np.zeros((len(new), size))
+        Z = values_in_cohort(last, new, placement.called) if together else np.zeros((len(new), size))
         placement.alignment[:], placement.depends_on_others = "cohort", together
         placement.withhold(np.full(len(new), not together), ELSEWHERE)
     elif align != "none" and np.isfinite(Z[:, size:]).any():

@@ -5,6 +5,7 @@ from itertools import chain
 from anndata import AnnData
 
 from .. import get
+from ..study.labels import named_like_a_control
 from ._style import GREY, colour
 
 
@@ -35,13 +36,11 @@ def positive_class(adata: AnnData, key: str) -> str | None:
     for other in alike:
         if "roots" in get.table_names(adata, other):
             return str(get.table(adata, other, "roots")["positive"].iloc[0])
-    from ..classify.stam import _CONTROLS
-
     summaries = [get.summary(adata, other) for other in alike]
     reference = next((str(summary["reference"]) for summary in summaries if "reference" in summary), names[0])
     (compared,) = set(names) - {reference}
     chosen = any("classes" in get.params(adata, other) for other in alike)
-    reversed_ = compared.lower() in _CONTROLS and reference.lower() not in _CONTROLS
+    reversed_ = named_like_a_control(compared) and not named_like_a_control(reference)
     return reference if reversed_ and not chosen else compared
 
 

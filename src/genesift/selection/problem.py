@@ -122,7 +122,8 @@ class Problem:
 
     def rank_sums(self, gaps: bool) -> RankSums:
         gaps |= "rank sums True" in self.memory
-        return self.once(f"rank sums {gaps}", lambda: rank_sums(self.X, self.codes, self.n_classes, gaps))
+        X = self.standardised.by_gene(self.X) if "standardised" in self.memory else self.X
+        return self.once(f"rank sums {gaps}", lambda: rank_sums(X, self.codes, self.n_classes, gaps))
 
     @property
     def name_ranks(self) -> Ints:

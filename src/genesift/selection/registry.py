@@ -51,7 +51,9 @@ def rank(problem: Problem, methods: str | Sequence[str]) -> tuple[Ranking, dict[
     weights = method_weights(problem, method_names(methods))
     names = [name for name, weight in weights.items() if weight]
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"), serial_blas:
-        # "ks" goes first because its sort also serves "kruskal".
-        found = {name: METHODS[name](problem) for name in sorted(names, key=lambda name: name != "ks")}
+        # "stepwise" lays a sparse matrix out by gene, which serves "ks", whose sort in turn serves "kruskal".
+        found = {
+            name: METHODS[name](problem) for name in sorted(names, key=lambda name: (name != "stepwise", name != "ks"))
+        }
     rankings = {name: found[name] for name in names}
     return (rankings[names[0]] if len(names) == 1 else fuse(problem, rankings, weights)), rankings

@@ -83,10 +83,20 @@ def gene_products(X: Matrix, vectors: Floats) -> Floats:
 
 @jit
 def _add_rows(data: Array, indices: Array, indptr: Array, rows: Ints, weights: Floats, out: Floats) -> None:
-    for r in range(len(rows)):
-        weight = weights[r]
-        for at in range(np.uint64(indptr[rows[r]]), np.uint64(indptr[rows[r] + 1])):
-            out[np.uint64(indices[at])] += weight * data[at]
+    """Two rows at a time, so that the wait for one's memory hides that for the other's."""
+    for r in range(0, len(rows), 2):
+        other = min(r + 1, len(rows) - 1)
+        a, a_end, a_weight = np.uint64(indptr[rows[r]]), np.uint64(indptr[rows[r] + 1]), weights[r]
+        b, b_end, b_weight = np.uint64(indptr[rows[other]]), np.uint64(indptr[rows[other] + 1]), weights[other]
+        b = b if other > r else b_end
+        n_both = min(a_end - a, b_end - b)
+        for j in range(n_both):
+            out[np.uint64(indices[a + j])] += a_weight * data[a + j]
+            out[np.uint64(indices[b + j])] += b_weight * data[b + j]
+        for at in range(a + n_both, a_end):
+            out[np.uint64(indices[at])] += a_weight * data[at]
+        for at in range(b + n_both, b_end):
+            out[np.uint64(indices[at])] += b_weight * data[at]
 
 
 def row_sum(X: Matrix, rows: Array, weights: Array | None = None) -> Floats:
@@ -96,11 +106,18 @@ def row_sum(X: Matrix, rows: Array, weights: Array | None = None) -> Floats:
     return out
 
 
+@jit
+def _tally(indices: Array, counts: Ints) -> None:
+    for at in range(len(indices)):
+        counts[np.uint64(indices[at])] += 1
+
+
 def to_csc(X: Matrix) -> Matrix:
     """``X.tocsc()``, on all cores and a few genes at a time, which keeps the writes in the processor's cache."""
     if X.format == "csc" or X.nnz < STREAM_VALUES:
         return X.tocsc()
-    counts = sum(thread_map(lambda at: np.bincount(X.indices[at], minlength=X.shape[1]), slices(X.nnz, 1 << 18)))
+    counts = np.zeros(X.shape[1], np.int64)
+    _tally(read_only(X.indices), counts)
     starts, values, rows = np.append(0, np.cumsum(counts)), np.empty(X.nnz, X.dtype), np.empty(X.nnz, np.int32)
 
     def fill(genes: slice) -> None:

@@ -63,6 +63,10 @@ class Standardised:
             self._layouts[layout] = to_csc(self._sparse) if layout == "csc" else self._sparse.tocsr()
         return self._layouts[layout]
 
+    def by_gene(self, X: Matrix) -> Matrix:
+        """``X``, as CSC if this object already holds it so."""
+        return self._layouts.get("csc", X) if self._sparse is X else X
+
     def rows(self, genes: Ints) -> Floats:
         """A dense copy of a few genes."""
         if self._sparse is None:

@@ -10,6 +10,8 @@ from .._base.types import Array, Ints, Splitting
 
 #: Training and test positions.
 Fold: TypeAlias = tuple[Ints, Ints]
+#: A subsample in proportion keeps this many samples of every class that has them.
+LEAST_SAMPLED = 100
 
 
 def _deal_groups(strata: Ints, groups: Ints, n_folds: int, rng: np.random.Generator) -> Ints:
@@ -76,6 +78,30 @@ def subsample(strata: Ints, limit: int, random_state: int | None = 0) -> Ints:
     counts = np.bincount(strata)
     turn = np.arange(len(strata)) - np.repeat(counts.cumsum() - counts, counts)
     return np.sort(order[np.argsort(turn, kind="stable")[: max(limit, 2 * len(counts))]])
+
+
+def _proportional_sizes(codes: Ints, most: int) -> Ints:
+    counts = np.bincount(codes)
+    return np.minimum(np.maximum(counts * most // len(codes), LEAST_SAMPLED), counts)
+
+
+def in_proportion(codes: Ints, most: int, random_state: int | None) -> Ints:
+    """The positions of about ``most`` samples in proportion to their classes, for a model whose priors those are."""
+    rng, sizes = np.random.default_rng(random_state), _proportional_sizes(codes, most)
+    return np.sort(np.concatenate([rng.permutation(np.flatnonzero(codes == k))[:n] for k, n in enumerate(sizes)]))
+
+
+def halved(folds: list[Fold], codes: Ints, units: Ints, most: int) -> list[Fold]:
+    """Folds joined into two halves, if either half has a subject for every sample that ``in_proportion`` would draw.
+
+    A model that uses only such a subsample is then as good when fitted to one half, and can call all of the other.
+    """
+    first, second = (np.sort(np.concatenate([test for _, test in folds[at::2]])) for at in (0, 1))
+    needed = _proportional_sizes(codes, most)
+    for half in first, second:
+        if any(len(np.unique(units[half[codes[half] == k]])) < n for k, n in enumerate(needed)):
+            return folds
+    return [(second, first), (first, second)]
 
 
 def shuffled_orders(values: Ints, units: Ints, batches: Ints | None, n: int, random_state: int | None) -> Ints:

@@ -13,6 +13,8 @@ from .._base.types import Array, Column, Ints
 
 _MISSING = {"", "nan", "<NA>", "N/A", "n/a", "#N/A"}
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
+_CONTROLS = {"benign", "control", "controls", "ctrl", "false", "healthy", "neg", "negative", "no", "normal"}
+_CONTROLS |= {"0", "other", "others", "rest", "untreated", "wild type", "wildtype", "wt"}
 
 
 @dataclass(frozen=True)
@@ -89,3 +91,8 @@ def encode_labels(y: Column) -> Labels:
     recode = np.array([*(position.get(value, -1) for value in values), -1], dtype=np.int64)
     text = bool(classes) and isinstance(classes[0], str)
     return Labels(np.array(classes, dtype=object if text else None), recode[codes])
+
+
+def named_like_a_control(label: object) -> bool:
+    """Whether a class's name, such as "normal" or 0, says that it is the one to compare with."""
+    return bool(label == 0) or str(label).lower() in _CONTROLS

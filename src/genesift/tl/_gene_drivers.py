@@ -10,7 +10,7 @@ from ..classify.scores import ScoreSignature
 from ..classify.signature import SignatureClassifier
 from ..evaluation import final_step, prepared
 from ..evaluation.arrival import Arrival
-from ..evaluation.score_arrival import _at_home, _in_cohort
+from ..evaluation.score_arrival import values_at_home, values_in_cohort
 from ..study import Outcome, Study
 from ..study.matrix import to_dense
 
@@ -79,8 +79,8 @@ def new_drivers(fitted: BaseEstimator, new: Study[Outcome], arrival: Arrival | N
     if not isinstance(last, ScoreSignature):
         return {"gene_drivers": _of_calls(last, arrival.X, new.samples, placement.called & ~placement.by_reserve)}
     if placement.depends_on_others:
-        Z = _in_cohort(last, new, placement.called)
-    elif (at_home := _at_home(fitted, last, new, np.append(last.columns_, last.panel_))) is not None:
+        Z = values_in_cohort(last, new, placement.called)
+    elif (at_home := values_at_home(fitted, last, new, np.append(last.columns_, last.panel_))) is not None:
         Z = at_home[:, : last.n_genes_]
     else:
         return {}
