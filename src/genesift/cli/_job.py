@@ -115,7 +115,7 @@ class Job:
     def _fill(self, folder: Folder, adata: AnnData, drawer: Drawer) -> AnnData:
         scales = {get.summary(adata, key).get("scale") for key in get.results(adata)} & {"counts", "intensities"}
         if scales and "h5ad" in self.write:
-            add_scaled_layer(adata, self.options.get("layer"), scales.pop())
+            add_scaled_layer(adata, self.options.get("layer"), str(scales.pop()))
         logger.info("Writing the results ...")
         level = logger.level
         with folder.filling({"skipped": adata.uns[NOTES]["skipped"], "results": figures(adata)}) as draft:

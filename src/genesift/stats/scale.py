@@ -17,7 +17,6 @@ _SPREAD = np.sort(np.arange(_SAMPLED) * 0.6180339887498949 % 1)
 _LOG_CEILING = 30.0
 #: Counts per million, for a genome of 20,000 genes.
 _MEAN_COUNT = 50
-AS_THEY_ARE = "The values look logged or normalised: used as they are."
 
 
 @dataclass(frozen=True)

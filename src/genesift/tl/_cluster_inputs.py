@@ -19,8 +19,9 @@ from ..clusters.profiles import Profiles, embedded_profiles, make_profiles
 from ..get import _results
 from ..get._data import expression
 from ..stats.scale import measure_scale
+from ..stats.scaling import Scaling
 from ..study.labels import encode_labels
-from ..study.matrix import as_matrix, take_rows
+from ..study.matrix import as_matrix, map_rows, take_rows
 from ._inputs import column
 
 AXES = ("genes", "samples")
@@ -162,13 +163,11 @@ def logged_values(adata: AnnData, layer: str | None, preprocess: str | None) -> 
     X = as_matrix(expression(adata, layer))
     if preprocess is None or (preprocess == "auto" and not measure_scale(X).long_tailed):
         return X, None
-    from ..pp import AutoScale
-
-    step = AutoScale(None if preprocess == "auto" else preprocess).fit(X)
-    if step.kind_ == "unchanged":
+    scaling = Scaling.of(X, preprocess)
+    if scaling.kind == "unchanged":
         return X, None
-    logger.info(step.description_)
-    return step.transform(X), step.description_
+    logger.info(scaling.description)
+    return map_rows(scaling.change, X), scaling.description
 
 
 def objects(

@@ -15,13 +15,13 @@ from ..stats.layout import Layout, layout_of
 from ..stats.linear import without_nuisance
 from ..stats.moments import Moments
 from ..stats.raw import RawValues
-from ..stats.scale import AS_THEY_ARE, measure_scale
+from ..stats.scaling import Scaling
 from ..stats.subjects import by_subject
 from ..stats.transforms import depths
 from ..study import Classes, Outcome, Study
-from ..study.matrix import MOST_DENSE, Streamed, row_blocks
+from ..study.matrix import MOST_DENSE, Streamed, map_rows, row_blocks
 
-# scikit-learn takes half a second to import, and ranking logged values needs none of it.
+# scikit-learn takes half a second to import, and ranking genes needs none of it.
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
@@ -29,19 +29,22 @@ if TYPE_CHECKING:
 Preprocess: TypeAlias = "str | BaseEstimator | Sequence[BaseEstimator] | None"
 
 
-def _own_steps(preprocess: Preprocess, study: Study[Outcome]) -> tuple[list["BaseEstimator"], Record]:
-    """Unfitted steps, and what the summary says of the scale. That is settled once, so that all folds agree."""
+def scale_of(preprocess: Preprocess, study: Study[Outcome]) -> Record:
+    """What the summary says of the scale. That is settled once, so that all folds agree."""
     if not isinstance(preprocess, str):
-        return list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess] * (preprocess is not None), {}
+        return {}
     check_choice("preprocess", preprocess, ["auto", "counts", "intensities"])
-    if preprocess == "auto" and not measure_scale(study.X).may_be_raw:
-        return [], {"scale": "unchanged", "scaling": AS_THEY_ARE}
-    from ..pp.steps import AutoScale
+    scaling = Scaling.of(study.X, preprocess)
+    if scaling.kind != "unchanged":
+        logger.info(scaling.description)
+    return {"scale": scaling.kind, "scaling": scaling.description}
 
-    step = AutoScale(None if preprocess == "auto" else preprocess).fit(study.X)
-    if step.kind_ != "unchanged":
-        logger.info(step.description_)
-    return [AutoScale(step.kind_)] * (step.kind_ != "unchanged"), {"scale": step.kind_, "scaling": step.description_}
+
+def _own_steps(preprocess: Preprocess) -> list["BaseEstimator"]:
+    """The user's own steps, if any."""
+    if preprocess is None or isinstance(preprocess, str):
+        return []
+    return list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess]
 
 
 def with_steps(preprocess: Preprocess, model: "BaseEstimator", study: Study[Outcome]) -> tuple["BaseEstimator", Record]:
@@ -49,16 +52,13 @@ def with_steps(preprocess: Preprocess, model: "BaseEstimator", study: Study[Outc
     from sklearn.pipeline import make_pipeline
 
     from ..evaluation.models import expects_raw_values
+    from ..pp.steps import AutoScale
     from ..stats.adjust import RemoveEffects
 
-    steps, scale = _own_steps(None if preprocess == "auto" and expects_raw_values(model) else preprocess, study)
+    scale = {} if preprocess == "auto" and expects_raw_values(model) else scale_of(preprocess, study)
+    steps = _own_steps(preprocess) if scale.get("scale", "unchanged") == "unchanged" else [AutoScale(scale["scale"])]
     steps += [RemoveEffects()] * (study.design.terms is not None)
     return make_pipeline(*steps, model) if steps else model, study.summary | scale
-
-
-def scale_of(preprocess: Preprocess, study: Study[Outcome]) -> Record:
-    """What the summary says of the scale."""
-    return _own_steps(preprocess, study)[1]
 
 
 def described(preprocess: Preprocess) -> str | None:
@@ -102,10 +102,12 @@ class Units:
 
 def units_of(study: Study[Classes], preprocess: Preprocess) -> Units:
     """Sum each subject's counts and then scale them; scale any other values and then average them."""
-    steps, scale = _own_steps(preprocess, study)
+    scale = scale_of(preprocess, study)
     summed = scale.get("scale") == "counts" and not RawValues.of(study.X).are_rates
     raw = logged = by_subject(study, summed=True) if summed else study
-    for step in steps:
+    if scale.get("scale", "unchanged") != "unchanged":
+        logged = replace(raw, X=map_rows(Scaling.of(raw.X, scale["scale"]).change, raw.X))
+    for step in _own_steps(preprocess):
         from sklearn.base import clone
 
         logged = logged.with_values(clone(step).fit_transform(logged.named, logged.outcome.y))

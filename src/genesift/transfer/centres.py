@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._base.threads import thread_map
 from .._base.types import Floats, Ints
 from ..stats.moments import Moments, class_moments
 from ..study import Outcome, Study
@@ -49,8 +50,8 @@ class Folded:
         self.n_folds = int(self.fold.max()) + 1
         cells = self.fold * self.n_strata + study.outcome.strata
         self.moments = class_moments(study.X, cells, self.n_folds * self.n_strata)
-        self.whole = self._without(-1)
-        self.trainings = [self._without(fold) for fold in range(self.n_folds)] if self.n_folds > 1 else [self.whole]
+        self.whole, *trainings = thread_map(self._without, range(-1, self.n_folds if self.n_folds > 1 else 0))
+        self.trainings = trainings or [self.whole]
 
     def _without(self, fold: int) -> Centres:
         folds, strata = np.divmod(np.arange(self.n_folds * self.n_strata), self.n_strata)

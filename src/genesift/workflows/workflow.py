@@ -10,7 +10,8 @@ from .._base.errors import InputError, check_choice, warn
 from .._base.log import logger
 from .._base.types import Column
 from ..report.notes import NOTES
-from ..study.matrix import as_matrix, in_memory
+from ..stats.scaling import Scaling
+from ..study.matrix import as_matrix, in_memory, map_rows
 from ..tl._tool import declared
 
 if TYPE_CHECKING:
@@ -43,16 +44,14 @@ def checked_gene_sets(
     return None if source is None else gene_sets
 
 
-def add_scaled_layer(adata: AnnData, layer: str | None, kind: str | None = None) -> tuple[str | None, str]:
+def add_scaled_layer(adata: AnnData, layer: str | None, kind: str = "auto") -> tuple[str | None, str]:
     """Scale raw values into the layer ``SCALED``. Return the layer that has a log scale, and what was done."""
-    from ..pp import AutoScale
-
     values = as_matrix(get.expression(adata, layer))
-    step = AutoScale(kind).fit(values)
-    if step.kind_ == "unchanged":
-        return layer, step.description_
-    adata.layers[SCALED] = in_memory(step.transform(values))
-    return SCALED, step.description_
+    scaling = Scaling.of(values, kind)
+    if scaling.kind == "unchanged":
+        return layer, scaling.description
+    adata.layers[SCALED] = in_memory(map_rows(scaling.change, values))
+    return SCALED, scaling.description
 
 
 class Workflow:

@@ -4,14 +4,13 @@ from typing import Self
 
 import numpy as np
 
-from ..._base.errors import InputError, check_choice
+from ..._base.errors import check_choice
 from ..._base.types import Column, Floats, Matrix
 from ...stats import transforms
 from ...stats.estimator import GeneTransformer
 from ...stats.moments import class_moments
-from ...stats.raw import RawValues
-from ...stats.scale import AS_THEY_ARE
-from ...study.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows, row_blocks, stored_values
+from ...stats.scaling import Scaling
+from ...study.matrix import filled, gene_names, in_memory, map_gene_blocks, map_rows
 
 
 class _ValueStep(GeneTransformer):
@@ -91,20 +90,6 @@ class LogCPM(_ValueStep):
         return transforms.depth_logged(X, self.target)
 
 
-def _noise(X: Matrix) -> float:
-    """The median size of the negative values."""
-    blocks = (stored_values(block) for _, block in row_blocks(X))
-    return float(-np.median(np.concatenate([values[values < 0] for values in blocks])))
-
-
-def _least_floor(X: Matrix, raw: RawValues) -> float:
-    """At most 1: below all values, or where there are zeros, among the smallest of the others."""
-    least = float(np.fmin.reduce(X if isinstance(X, np.ndarray) else raw.samples, axis=None))
-    if least <= 0 and len(raw.positive):
-        least = float(np.quantile(raw.positive, 0.005))
-    return least if 0 < least < 1 else 1.0
-
-
 class AutoScale(_ValueStep):
     """Bring raw data to a log scale, as the tools do, and leave logged data and percentages alone.
 
@@ -141,38 +126,13 @@ class AutoScale(_ValueStep):
     def fit(self, X: Matrix, y: Column = None) -> Self:
         """Decide what scale ``X`` is on."""
         check_choice("kind", self.kind, [None, "counts", "intensities"])
-        X = self._learn_input(X)
-        self.kind_, self.description_ = "unchanged", AS_THEY_ARE
-        self.target_ = self.floor_ = np.nan
-        if not (self.kind or self.input_scale_.may_be_raw):
-            return self
-        totals = [transforms.depths(block) for _, block in row_blocks(X)]
-        depths, raw = [part for part in totals if part is not None], RawValues.of(X)
-        negative = len(depths) < len(totals)
-        self.kind_ = self.kind or raw.kind(self.input_scale_, negative)
-        if self.kind_ == "counts":
-            if negative or not len(raw.positive):
-                raise InputError("X holds negative values, or only zeros, so it is not counts. Leave the kind open.")
-            found = np.concatenate(depths)
-            self.target_ = float(min(np.median(found[found > 0]), 1e6))
-            if raw.are_rates:  # so that adding 1 does not flatten those below it
-                self.target_ /= float(np.quantile(raw.positive, 0.1))
-            self.description_ = (
-                f"The values look like counts: each sample scaled to a total of {self.target_:,.0f}, then log2(1 + x)."
-            )
-        elif self.kind_ == "intensities":
-            self.floor_ = max(_noise(X), 1.0) if negative else _least_floor(X, raw)
-            self.description_ = (
-                f"The values look like unlogged intensities: floored at {self.floor_:.4g} and log2-transformed."
-            )
+        scaling = Scaling.of(self._learn_input(X), self.kind or "auto")
+        self.kind_, self.description_ = scaling.kind, scaling.description
+        self.target_, self.floor_ = scaling.target, scaling.floor
         return self
 
     def _change(self, X: Matrix) -> Matrix:
-        if self.kind_ == "counts":
-            return transforms.depth_logged(X, self.target_)
-        if self.kind_ == "intensities":
-            return transforms.logged(transforms.floored(X, self.floor_), 2, 0)
-        return X
+        return Scaling(self.kind_, self.target_, self.floor_).change(X)
 
 
 def _medians(values: Floats, start: int, stop: int, _: slice) -> Floats:
