@@ -72,12 +72,12 @@ class Version:
 
 
 def _commands(versions: list[Version], folder: Path) -> Iterator[Row]:
-    def row(feature: str, data: str, *arguments: object, n: int = 5) -> Row:
+    def row(feature: str, data: str, *arguments: object, n: int = 9) -> Row:
         ours, theirs = map(median, zip(*([v.command(*arguments) for v in versions] for _ in range(n)), strict=True))
         return Row(feature, "CLI", data, ours, RELEASE, theirs)
 
     first = row("`demo`, first run", LEUKEMIA, "demo", "--out", "@/demo", n=1)
-    yield (warm := row("`demo`", LEUKEMIA, "demo", "--out", "@/demo", n=3))
+    yield (warm := row("`demo`", LEUKEMIA, "demo", "--out", "@/demo", n=5))
     added = first.seconds - warm.seconds, first.peer_seconds - warm.peer_seconds
     yield Row("seconds added by a first `demo`", "CLI", LEUKEMIA, added[0], RELEASE, added[1], 1)
     adata, values, sheet = gs.datasets.leukemia(), folder / "values.csv", folder / "sheet.csv"
@@ -89,7 +89,7 @@ def _commands(versions: list[Version], folder: Path) -> Iterator[Row]:
     if DATA.is_dir():
         train, test = (DATA / "golub" / f"Golub_{part}.rda" for part in ("Train", "Test"))
         run = "run", train, "--groupby", "ALL.AML", "--test", test, "--out", "@/golub"
-        yield row("`run --test`", "Golub, 38 + 34 x 7,129", *run, n=3)
+        yield row("`run --test`", "Golub, 38 + 34 x 7,129", *run, n=5)
 
 
 def _calls(versions: list[Version]) -> Iterator[Row]:
