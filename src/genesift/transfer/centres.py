@@ -7,7 +7,7 @@ import numpy as np
 
 from .._base.threads import thread_map
 from .._base.types import Floats, Ints
-from ..stats.moments import Moments, class_moments
+from ..stats.moments import Moments, SubsetMoments
 from ..study import Outcome, Study
 
 _N_FOLDS = 5
@@ -47,16 +47,12 @@ class Folded:
         if np.ptp(study.units):
             for number, (_, test) in enumerate(study.folds(_N_FOLDS)):
                 self.fold[test] = number
-        self.n_folds = int(self.fold.max()) + 1
-        cells = self.fold * self.n_strata + study.outcome.strata
-        self.moments = class_moments(study.X, cells, self.n_folds * self.n_strata)
-        self.whole, *trainings = thread_map(self._without, range(-1, self.n_folds if self.n_folds > 1 else 0))
-        self.trainings = trainings or [self.whole]
-
-    def _without(self, fold: int) -> Centres:
-        folds, strata = np.divmod(np.arange(self.n_folds * self.n_strata), self.n_strata)
-        members = (strata == np.arange(self.n_strata)[:, None]) & (folds != fold)
-        return Centres.of(self.moments.pooled(members), int((self.fold != fold).sum()))
+        n_folds = int(self.fold.max()) + 1
+        trainings = [np.flatnonzero(self.fold != fold) for fold in range(n_folds)] if n_folds > 1 else []
+        subsets = [np.arange(len(study)), *trainings]
+        moments = SubsetMoments(study.X, study.outcome.strata, self.n_strata, subsets)
+        self.whole, *folds = thread_map(lambda at: Centres.of(moments[at], len(subsets[at])), range(len(subsets)))
+        self.trainings = folds or [self.whole]
 
     def held_out(self, rows: Ints) -> Iterator[tuple[Centres, Ints]]:
         """For each fold: the centres without it, and the positions in ``rows`` of its samples."""
